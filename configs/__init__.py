@@ -1,0 +1,1 @@
+"""The shipped presets and their fitted weights."""

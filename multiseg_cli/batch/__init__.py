@@ -1,0 +1,1 @@
+"""Find inputs, plan outputs, run jobs and record them."""

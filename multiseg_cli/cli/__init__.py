@@ -1,0 +1,1 @@
+"""The Click commands: parse, call, print."""

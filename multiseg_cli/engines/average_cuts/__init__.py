@@ -1,0 +1,1 @@
+"""Average cuts of normalized affinity."""

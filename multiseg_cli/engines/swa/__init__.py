@@ -1,0 +1,1 @@
+"""Segmentation by weighted aggregation."""

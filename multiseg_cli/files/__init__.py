@@ -1,0 +1,1 @@
+"""Images in; label maps, overlays, dumps and tables out."""

@@ -1,0 +1,61 @@
+"""The one decorator for all numba kernels."""
+
+import contextlib
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+
+
+def kernel(
+    function: Callable[..., Any] | None = None, *, inline: bool = False, reorder: bool = False
+) -> Any:
+    """Compile on first use: cached, without the GIL, and with numpy's rules for division.
+
+    ``inline`` pastes a small helper into its callers, so that their loops can be vectorised.
+    ``reorder`` lets sums be reordered and fused; NaN and infinity keep their meaning.
+    """
+    if function is None:
+        return functools.partial(kernel, inline=inline, reorder=reorder)
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        forceinline=inline,
+        no_cfunc_wrapper=True,
+        fastmath={"reassoc", "contract", "nsz"} if reorder else False,
+    )
+    # With nowhere to write a cache, the kernel is compiled in each process instead.
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = _KernelCache(function)
+    return compiled
+
+
+class _KernelCache(FunctionCache):
+    """numba's disk cache, which also notices an edit to a callee in another file."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return (*super()._index_key(signature, codegen), _digest(self._py_func.__module__))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs the cache, not the run.
+            super().save_overload(signature, compiled)
+
+
+@functools.cache
+def _digest(module_name: str) -> str:
+    """Fingerprint a module's source and that of every module whose kernels it imports."""
+    module = sys.modules[module_name]
+    callees = {
+        value.py_func.__module__ for value in vars(module).values() if isinstance(value, Dispatcher)
+    }
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for callee in sorted(callees - {module_name}):
+        digest.update(_digest(callee).encode())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""What the engines produce: adjacency, merging, the hierarchy and its cuts."""
