@@ -1,1 +1,66 @@
-"""The Click commands: parse, call, print."""
+"""The Click commands: parse, call, print. Each is ``command`` in the module of its name."""
+
+import functools
+import importlib
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from multiseg_cli import __version__
+from multiseg_cli.errors import MultisegError, UsageError
+
+COMMANDS = ("run", "cut", "presets", "eval", "report", "fit")
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Imports a command when it is named, and turns expected failures into one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _load_command(cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader of standard output has gone.
+        except (MultisegError, OSError) as error:
+            click.echo(f"multiseg: {error}", err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except KeyboardInterrupt:
+            click.echo("multiseg: interrupted", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@functools.cache
+def _load_command(name: str) -> click.Command:
+    command = importlib.import_module(f"{__name__}.{name}").command
+    if name != "presets":
+        command.callback = _with_kernels(command.callback)
+    return command
+
+
+def _with_kernels(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """Load numba only once the options are parsed, so that help and completion stay quick."""
+
+    @functools.wraps(callback)
+    def wrapped(*arguments: Any, **options: Any) -> Any:
+        # Images run side by side, so OpenBLAS need not start threads of its own.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        from multiseg_cli.cli.compiling import announcing_compilation
+
+        with announcing_compilation():
+            return callback(*arguments, **options)
+
+    return wrapped
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="multiseg")
+def main() -> None:
+    """Segment images into regions at every scale, on a CPU."""

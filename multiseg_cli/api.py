@@ -1,0 +1,70 @@
+"""Segment an array from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from multiseg_cli.errors import InputError, UsageError
+from multiseg_cli.image import Image
+from multiseg_cli.presets import Preset, load_preset
+from multiseg_cli.regions.segmentation import Segmentation
+
+MOST_BANDS_OF_A_STACK = 4
+
+
+def segment(
+    array: ArrayLike,
+    preset: str | Path | Preset = "swa",
+    *,
+    mask: ArrayLike | None = None,
+    edges: ArrayLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    value_range: tuple[float, float] | None = None,
+    is_colour: bool | None = None,
+) -> Segmentation:
+    """Segment (H, W) or (H, W, C) values of any depth. ``.cut(k=10)`` then gives the labels.
+
+    ``mask`` is (H, W) and non-zero on the pixels to segment; NaN pixels and a masked array's are
+    left out too. ``edges`` is another detector's (H, W) boundary map, in [0, 1] or in unsigned
+    integers. ``overrides`` changes the preset by dotted key. ``value_range`` fixes the values that
+    count as black and white. Three channels are RGB and four RGBA, unless ``is_colour`` is False.
+    """
+    if not isinstance(preset, Preset):
+        preset = load_preset(preset, overrides)
+    elif overrides:
+        raise UsageError("a loaded preset takes no overrides; give them to load_preset")
+    if value_range is not None and not -np.inf < value_range[0] < value_range[1] < np.inf:
+        raise UsageError(f"value_range must be (low, high), not {value_range}")
+
+    pixels = np.asarray(array)
+    valid = None if mask is None else np.asarray(mask) != 0
+    if valid is not None and valid.shape != pixels.shape[:2]:
+        raise InputError(f"the mask is {valid.shape}, the image {pixels.shape[:2]}")
+    if pixels.ndim == 3 and len(pixels) <= MOST_BANDS_OF_A_STACK < min(pixels.shape[1:]):
+        raise InputError(f"{pixels.shape} has its channels first; use np.moveaxis(array, 0, -1)")
+    holes = []
+    if np.ma.is_masked(array):
+        holes.append(np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2))
+    if pixels.ndim == 3 and pixels.shape[2] == 4 and is_colour is not False:
+        holes.append(pixels[..., 3] == 0)
+        pixels = pixels[..., :3]
+    for hole in holes:
+        valid = ~hole if valid is None else valid & ~hole
+
+    strength = None if edges is None else _boundary_strength(np.asarray(edges))
+    return preset.segment(
+        Image.from_array(
+            pixels, valid=valid, is_colour=is_colour, value_range=value_range, edges=strength
+        )
+    )
+
+
+def _boundary_strength(edges: np.ndarray) -> np.ndarray:
+    full_scale = np.iinfo(edges.dtype).max if edges.dtype.kind == "u" else 1
+    strength = np.divide(edges, full_scale, dtype=np.float32, order="C")
+    if not np.all((strength >= 0) & (strength <= 1)):
+        raise InputError("the boundary map must lie in [0, 1]")
+    return strength

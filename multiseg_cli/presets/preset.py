@@ -1,0 +1,143 @@
+"""A validated preset, ready to segment."""
+
+import dataclasses
+import functools
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from multiseg_cli.engines import Ability, Engine, load_engine
+from multiseg_cli.errors import UsageError
+from multiseg_cli.presets.documents import Document, locate, read_lineage
+from multiseg_cli.presets.validation import Given, build, check_keys, fields_of
+from multiseg_cli.schema import Between, Fraction
+
+if TYPE_CHECKING:
+    from multiseg_cli.image import Image
+    from multiseg_cli.regions.segmentation import Segmentation
+
+MOST_REGIONS = 2**31 - 1
+FILE_KEYS = ("format", "method", "extends", "description")
+CUT_TYPES = {"k": Annotated[int, Between(1, MOST_REGIONS)], "threshold": Fraction}
+
+_load_engine_once = functools.cache(load_engine)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """An engine with its parameters, and the cut to make when none is asked for."""
+
+    name: str
+    method: str
+    engine: Engine[Any]
+    parameters: Any
+    k: int | None
+    threshold: float | None
+    description: str = ""
+
+    @property
+    def abilities(self) -> set[Ability]:
+        return self.engine.abilities(self.parameters)
+
+    def segment(self, image: "Image") -> "Segmentation":
+        if image.edges is not None:
+            self.require_edges()
+        segmentation = self.engine.segment(image, self.parameters)
+        return dataclasses.replace(segmentation, default_k=self.k, default_threshold=self.threshold)
+
+    def require_edges(self) -> None:
+        if "edges" not in self.abilities:
+            raise UsageError(f"preset {self.name} cannot use another detector's boundary maps")
+
+    def plain_parameters(self, show_file: Callable[[Path], str] = str) -> dict[str, Any]:
+        """The parameters as JSON values."""
+        return _plain(self.parameters, show_file)
+
+    @functools.cached_property
+    def weights(self) -> dict[str, str]:
+        """The SHA-256 of each file that the parameters name, by its path."""
+        digests = {}
+
+        def note(path: Path) -> str:
+            with path.open("rb") as file:
+                digests[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+            return ""
+
+        self.plain_parameters(note)
+        return digests
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides a segmentation. A file counts by its contents, not by where it is."""
+        parameters = self.plain_parameters(lambda path: self.weights[str(path)])
+        return {"method": self.method, "parameters": parameters}
+
+
+def load_preset(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None) -> Preset:
+    """Load a shipped preset or a file, then apply ``overrides`` by dotted key."""
+    path = locate(name_or_path)
+    files = read_lineage(path)
+    method, engine = _engine_of(files)
+    settings = [
+        Document("--set", Path.cwd(), _nest(key, value)) for key, value in (overrides or {}).items()
+    ]
+    fields = fields_of(engine.parameters)
+    layers = []
+    for documents, own_keys in (files, [*FILE_KEYS, *CUT_TYPES]), (settings, [*CUT_TYPES]):
+        for document in documents:
+            check_keys(Given(document.values, document), [*fields, *own_keys], engine.parameters)
+            values = {key: value for key, value in document.values.items() if key in fields}
+            layers.append(Given(values, document))
+    description = Given(files[-1].values.get("description"), files[-1])
+    preset = Preset(
+        name=path.stem,
+        method=method,
+        engine=engine,
+        parameters=build(engine.parameters, layers),
+        description=build(str | None, [description], "description") or "",
+        **_default_cut([*files, *settings]),
+    )
+    if preset.threshold is not None and "hierarchy" not in preset.abilities:
+        raise UsageError(f"{files[-1].label}: threshold: a K-way cut has no heights; give k")
+    return preset
+
+
+def _engine_of(files: list[Document]) -> tuple[str, Engine[Any]]:
+    named = [Given(file.values["method"], file) for file in files if "method" in file.values]
+    if not named:
+        raise UsageError(f"{files[0].label}: missing key 'method'; give it, or use `extends`")
+    method = build(str, named[:1], "method")
+    for given in named:
+        if given.value != method:
+            raise given.refuse("method", f"must be {method!r}, as in the preset that it extends")
+    try:
+        return method, _load_engine_once(method)
+    except UsageError as error:
+        raise named[0].refuse("method", str(error)) from None
+
+
+def _default_cut(documents: list[Document]) -> dict[str, Any]:
+    """The last document to give ``k`` or ``threshold`` decides both."""
+    for document in reversed(documents):
+        keys = [key for key in CUT_TYPES if document.values.get(key) is not None]
+        if len(keys) == 2:
+            raise UsageError(f"{document.label}: give either k or threshold, not both")
+        for key in keys:
+            value = build(CUT_TYPES[key], [Given(document.values[key], document)], key)
+            return dict.fromkeys(CUT_TYPES) | {key: value}
+    raise UsageError(f"{documents[0].label}: missing key 'k' or 'threshold'")
+
+
+def _nest(dotted_key: str, value: Any) -> dict[str, Any]:
+    for name in reversed(dotted_key.split(".")):
+        value = {name: value}
+    return value
+
+
+def _plain(value: Any, show_file: Callable[[Path], str]) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {name: _plain(getattr(value, name), show_file) for name in fields_of(type(value))}
+    if isinstance(value, tuple):
+        return [_plain(item, show_file) for item in value]
+    return show_file(value) if isinstance(value, Path) else value
