@@ -1,0 +1,49 @@
+"""What a writer is given."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from multiseg_cli.arrays import Ints, Mask
+from multiseg_cli.errors import InputError
+from multiseg_cli.files.source import Metadata, Origin, Source
+from multiseg_cli.regions.segmentation import Segmentation
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class Result:
+    """One segmented frame, fresh from an engine or read from a pyramid dump.
+
+    ``name`` fills a table's ``image`` column, and ``provenance`` holds JSON values that a dump
+    keeps. Kinds that need pixels need ``source``, and those that depend on the cut need ``labels``:
+    add them with ``dataclasses.replace``.
+    """
+
+    name: str
+    segmentation: Segmentation
+    valid: Mask
+    origin: Origin
+    metadata: Metadata
+    provenance: dict[str, Any] = field(default_factory=dict)
+    source: Source | None = None
+    labels: Ints | None = None
+
+    @classmethod
+    def of(
+        cls, source: Source, segmentation: Segmentation, *, name: str, provenance: dict[str, Any]
+    ) -> "Result":
+        valid = source.image.valid
+        return cls(name, segmentation, valid, source.origin, source.metadata, provenance, source)
+
+
+def required(part: Part | None, name: str) -> Part:
+    if part is None:
+        raise InputError(f"this output needs the {name}, which the result does not have")
+    return part
+
+
+def with_extension(stem: Path, extension: str) -> Path:
+    """Unlike ``with_suffix``, keep any dots that the stem has."""
+    return stem.with_name(stem.name + extension)
