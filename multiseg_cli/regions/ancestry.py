@@ -1,0 +1,42 @@
+"""Which merge first puts two leaves in one region."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Ints
+from multiseg_cli.kernels import kernel
+
+
+@kernel
+def link_leaves(merges: Ints, leaf_count: int) -> Ints:
+    """Replay the merges as union by size. Row i is leaf i's parent and the merge that linked it.
+
+    The trees are shallow and merge numbers rise toward a root, whose own is ``len(merges)``.
+    """
+    links = np.empty((leaf_count + 1, 2), np.int32)
+    sizes = np.ones(leaf_count + 1, np.int32)
+    root_of_node = np.empty(leaf_count + 1 + len(merges), np.int32)
+    for leaf in range(leaf_count + 1):
+        links[leaf, 0], links[leaf, 1], root_of_node[leaf] = leaf, len(merges), leaf
+    for i in range(len(merges)):
+        large, small = root_of_node[merges[i, 0]], root_of_node[merges[i, 1]]
+        if sizes[large] < sizes[small]:
+            large, small = small, large
+        links[small, 0], links[small, 1] = large, i
+        sizes[large] += sizes[small]
+        root_of_node[leaf_count + 1 + i] = large
+    return links
+
+
+@kernel(inline=True)
+def joining_merge(links: Ints, a: int, b: int) -> int:
+    """For two different leaves; ``len(merges)`` if they never join, as with the mask's 0."""
+    never = links[0, 1]
+    merge = never
+    while a != b:
+        if links[b, 1] < links[a, 1]:
+            a, b = b, a
+        merge = links[a, 1]
+        if merge == never:
+            break
+        a = links[a, 0]
+    return merge

@@ -1,0 +1,79 @@
+"""Regions as polygons that follow the pixels' sides exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from multiseg_cli.arrays import Ints, Longs, Mask
+from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.pieces import label_pieces
+
+
+class Outlines(NamedTuple):
+    """Rings of (x, y) pixel corners: ring i is ``corners[starts[i]:ends[i]]`` and bounds ``label[i]``.
+
+    Rings are closed, simple and sorted by label. Each 4-connected piece gives a shell, of positive
+    area, and then its holes, of negative area.
+    """
+
+    corners: Ints
+    starts: Longs
+    ends: Longs
+    label: Ints
+    is_shell: Mask
+
+
+def trace_outlines(labels: Ints) -> Outlines:
+    pieces, label_of_piece = label_pieces(labels)
+    sizes = _trace(pieces, np.empty((0, 2), np.int32), np.empty((0, 3), np.int64))
+    corners, rings = np.empty((sizes[0], 2), np.int32), np.empty((sizes[1], 3), np.int64)
+    _trace(pieces, corners, rings)
+    # The sort is stable, and a piece's shell is met before its holes.
+    piece, starts, ends = rings[np.lexsort((rings[:, 0], label_of_piece[rings[:, 0]]))].T
+    return Outlines(corners, starts, ends, label_of_piece[piece], np.diff(piece, prepend=0) != 0)
+
+
+@kernel(inline=True)
+def _is_inside(pieces: Ints, piece: int, x: int, y: int) -> bool:
+    return 0 <= y < pieces.shape[0] and 0 <= x < pieces.shape[1] and pieces[y, x] == piece
+
+
+@kernel
+def _trace(pieces: Ints, corners: Ints, rings: Longs) -> tuple[int, int]:
+    """Count corners and rings and, given room, write them. A ring is (piece, start, end)."""
+    height, width = pieces.shape
+    top_is_traced = np.zeros((height, width), np.bool_)
+    corner_count, ring_count = 0, 0
+    for row in range(height):
+        for column in range(width):
+            piece = pieces[row, column]
+            if piece == 0 or (row > 0 and pieces[row - 1, column] == piece):
+                continue
+            if top_is_traced[row, column]:
+                continue
+            start = corner_count
+            x, y, dx, dy = column, row, 1, 0
+            is_corner, is_closed = True, False
+            while True:  # Walk with the piece on the right.
+                if is_corner:
+                    if len(corners):
+                        corners[corner_count, 0], corners[corner_count, 1] = x, y
+                    corner_count += 1
+                if is_closed:
+                    break
+                if dx == 1:
+                    top_is_traced[y, x] = True
+                x, y = x + dx, y + dy
+                # Left goes first where the piece touches itself at a corner: rings stay simple.
+                if _is_inside(pieces, piece, x + (dx + dy - 1) // 2, y + (dy - dx - 1) // 2):
+                    dx, dy, is_corner = dy, -dx, True
+                elif _is_inside(pieces, piece, x + (dx - dy - 1) // 2, y + (dy + dx - 1) // 2):
+                    is_corner = False
+                else:
+                    dx, dy, is_corner = -dy, dx, True
+                is_closed = x == column and y == row
+            if len(rings):
+                rings[ring_count, 0], rings[ring_count, 1] = piece, start
+                rings[ring_count, 2] = corner_count
+            ring_count += 1
+    return corner_count, ring_count
