@@ -12,7 +12,7 @@ from multiseg_cli.files import atomic
 
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    """Write what ``numpy.load`` reads without pickles. Floats hardly deflate, so they are stored."""
+    """Write what ``numpy.load`` reads without pickles. Floats hardly deflate and are stored."""
     with atomic.writing(path) as file, zipfile.ZipFile(file, "w", compresslevel=1) as archive:
         for name, value in arrays.items():
             array = np.asarray(value)

@@ -67,7 +67,7 @@ def _fill_sides(leaves: Ints, links: Ints, heights: Floats, right: Floats, below
 
 @kernel
 def _corner_heights(right: Floats, below: Floats, out: Floats) -> Floats:
-    """The highest of the four sides at each pixel's lower right corner. ``out`` may be ``right``."""
+    """The highest of four sides at each pixel's lower right corner. ``out`` may be ``right``."""
     height, width = right.shape
     for y in range(height):
         for x in range(width):

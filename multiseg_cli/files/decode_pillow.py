@@ -27,6 +27,7 @@ logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 class PillowDecoder(Decoder):
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._next = 0
         self._picture = picture = self._open()
         # An animated PNG may begin with a poster, which is not one of its frames.
         self._first = int(bool(picture.info.get("default_image")))
@@ -35,9 +36,10 @@ class PillowDecoder(Decoder):
         self.header = Header(picture.height, picture.width, channels, frames - self._first)
 
     def read(self, index: int, *, indices: bool) -> Frame:
-        if self._first + index < self._picture.tell():  # Not every format rewinds rightly.
+        if index < self._next:  # Not every format rewinds rightly.
             self._picture.close()
             self._picture = self._open()
+        self._next = index + 1
         picture = self._picture
         picture.seek(self._first + index)
         if picture.width * picture.height > self.header.pixels:
@@ -89,8 +91,12 @@ class PillowDecoder(Decoder):
         return None
 
     def _orientation(self) -> int:
+        picture = self._picture
+        is_undecoded_png = picture.format == "PNG" and picture.tile
+        if is_undecoded_png and b"eXIf" not in self._path.read_bytes():
+            return 1  # Pillow would decode the pixels again to look behind them.
         try:
-            return int(self._picture.getexif().get(ORIENTATION_TAG, 1))
+            return int(picture.getexif().get(ORIENTATION_TAG, 1))
         except (SyntaxError, ValueError, TypeError):  # Viewers show it as stored, too.
             return 1
 

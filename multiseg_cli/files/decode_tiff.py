@@ -4,6 +4,7 @@ import bisect
 import itertools
 import logging
 import math
+import struct
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.decoding import MOST_UNNAMED_CHANNELS, Decoder, Frame
-from multiseg_cli.files.source import Header
+from multiseg_cli.files.source import Header, Metadata
 from multiseg_cli.files.tiff_metadata import read_metadata, read_nodata
 
 CHANNEL_AXES = "CSE"  # Channel, sample, wavelength.
@@ -29,6 +30,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 class TiffDecoder(Decoder):
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._metadata: dict[int, Metadata] = {}
         self._file = tifffile.TiffFile(path, _multifile=False)
         try:
             if self._file.is_ome and not all(map(_is_whole, self._file.series)):
@@ -56,9 +58,12 @@ class TiffDecoder(Decoder):
         if page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB):
             # Nodata names a stored value, which is about to change.
             opaque, nodata = Frame(pixels, False, opaque, nodata).valid(), None
-        if not indices or pixels.shape[2] > 1:
+        # ImageJ's palettes only tint the display of a measurement.
+        if pixels.shape[2] > 1 or not (indices or self._file.is_imagej):
             pixels = _as_seen(pixels, page)
-        metadata = read_metadata(self._file, page)
+        if number not in self._metadata:
+            self._metadata[number] = read_metadata(self._file, page)
+        metadata = self._metadata[number]
         return Frame(
             pixels,
             is_colour=pixels.shape[2] == 3 and not _has_named_channels(series),
@@ -134,16 +139,16 @@ def _is_extra(series: Any) -> bool:
 
 
 def _ends_early(file: Any) -> bool:
-    """tifffile gives the pages that it can reach; the last must say that none follows."""
-    handle = file.filehandle
-    link = file.pages.next_page_offset
-    handle.seek(link)
-    following = int.from_bytes(
-        handle.read(file.tiff.offsetsize), "little" if file.byteorder == "<" else "big"
-    )
-    promised = (file.imagej_metadata or {}).get("images", 0)
+    """tifffile gives the pages that it can reach, so compare them with what the file promises."""
+    handle, layout = file.filehandle, file.tiff
+    if last := file.pages[-1].offset:
+        handle.seek(last)
+        (tag_count,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+        handle.seek(last + layout.tagnosize + tag_count * layout.tagsize)
+        if any(handle.read(layout.offsetsize).ljust(layout.offsetsize, b"?")):
+            return True  # The last page does not say that it is the last.
     planes = sum(series.size // series.keyframe.size for series in file.series)
-    return following + file.tiff.tagsize >= handle.size or planes < promised
+    return planes < (file.imagej_metadata or {}).get("images", 0)
 
 
 def _check_extent(page: Any, file: Any) -> None:

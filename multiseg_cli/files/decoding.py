@@ -64,7 +64,7 @@ class Frame:
         if self.nodata is None:
             return self.opaque
         # Black and white are also real values of one band, as in pure red; −9999 never is.
-        is_also_real = self.nodata == 0 or self.pixels.dtype.kind == "u"
+        is_also_real = self.nodata == 0 or (self.is_colour and self.pixels.dtype.kind == "u")
         combine = np.logical_or if is_also_real else np.logical_and
         planes = np.moveaxis(self.pixels, 2, 0)
         with np.errstate(over="ignore"):

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import glob
 import hashlib
 import stat
 import threading
@@ -104,17 +103,16 @@ def find_companion(given: Path, relative: PurePath) -> Path:
 
 
 def _images_by_stem(folder: Path, stem: str) -> list[Path]:
-    named = folder.glob(glob.escape(stem) + ".*")
-    return sorted(p for p in named if p.stem == stem and p.suffix.lower() in IMAGE_SUFFIXES)
+    """Ask for each name, since listing the folder for every image would be quadratic."""
+    paths = (folder / (stem + case(s)) for s in IMAGE_SUFFIXES for case in (str.upper, str.lower))
+    return sorted({path.stat().st_ino: path for path in paths if path.is_file()}.values())
 
 
 def _read(path: Path, frame: int | None, options: ReadOptions, valid: Mask | None) -> Source:
-    origin = Origin(path.absolute(), "", frame, options)
     with _explained():
         version = _version(path)
-    decoded = _decode(path, frame, options)
-    with _explained():
-        origin = dataclasses.replace(origin, digest=_digest(path, version))
+        decoded = _decode(path, frame, options)
+        origin = Origin(path.absolute(), _digest(path, version), frame, options)
         if _version(path) != version:
             raise InputError("the file changed while it was being read")
     if options.channels is not None:
@@ -177,7 +175,7 @@ def _version(path: Path) -> tuple[int, ...]:
 
 
 def _digest(path: Path, version: tuple[int, ...]) -> str:
-    # A small file can be rewritten within one tick of the file system's clock, and is cheap to hash.
+    # A small file can be rewritten within one tick of the clock, and is cheap to hash.
     is_small = version[1] < 1 << 20
     return (_hash_file.__wrapped__ if is_small else _hash_file)(path.absolute(), version)
 
@@ -207,8 +205,9 @@ def _read_layer(
 ) -> Frame:
     """Read a mask or boundary map: one for all of a stack's frames, or one for each."""
     try:
-        if frame is not None and probe(path, max_pixels=options.max_pixels).frames == 1:
-            frame = None
+        if frame is not None:
+            with _explained(), _opened(path, keep=True) as decoder:
+                frame = frame if decoder.header.frames > 1 else None
         layer = _decode(path, frame, options)
     except InputError as error:
         raise InputError(f"the {role} {path}: {error}") from error
@@ -235,8 +234,8 @@ def _as_edges(layer: Frame, path: Path) -> Floats:
     if edges.min() < 0:
         raise InputError(f"the boundary map {path} has negative values; it must run from 0 up")
     brightest = float(edges.max())
-    fills_its_type = strength.dtype in (np.uint8, np.uint16) and brightest > 1
-    edges /= np.iinfo(strength.dtype).max if fills_its_type else max(brightest, 1.0)
+    tops = (1,) if strength.dtype.kind == "f" else (1, 255, 65535)
+    edges /= next((top for top in tops if top >= brightest), brightest)
     if np.count_nonzero(edges > BRIGHT_BACKGROUND) > edges.size / 2:
         raise InputError(f"the boundary map {path} is mostly bright; draw boundaries on black")
     return edges

@@ -9,9 +9,10 @@ import numpy as np
 
 from multiseg_cli.arrays import Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.ancestry import joining_merge, link_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
-from multiseg_cli.regions.pieces import borders_by_length, find_root, label_pieces
+from multiseg_cli.regions.pieces import find_root, label_pieces
 from multiseg_cli.regions.properties import areas
 from multiseg_cli.regions.segmentation import Segmentation
 
@@ -37,7 +38,8 @@ def prune_hierarchy(hierarchy: Hierarchy, min_size: int) -> Hierarchy:
     and large regions still part in the same order at the same heights.
     """
     merges, leaf_count = hierarchy.merges, hierarchy.leaf_count
-    bridges = _bridges(merges, leaf_count, borders_by_length(hierarchy.leaves))
+    pieces, leaf_of_piece = label_pieces(hierarchy.leaves)  # A leaf need not be connected.
+    bridges = _bridges(merges, leaf_count, leaf_of_piece[_borders_by_length(pieces)])
     sizes = areas(hierarchy.leaves, leaf_count)
     kept = _has_two_large_sides(merges, sizes, min(min_size, hierarchy.leaves.size + 1))
     new_leaf = _renumber(_join(bridges[~kept], leaf_count))
@@ -51,8 +53,14 @@ def absorb_small_pieces(labels: Ints, min_size: int) -> Ints:
     """Give each small 4-connected piece to a neighbour, longest border first, and renumber."""
     pieces, label_of_piece = label_pieces(labels)
     sizes = areas(pieces, len(label_of_piece) - 1)
-    owners = _absorb(borders_by_length(pieces), sizes, min(min_size, labels.size + 1))
+    owners = _absorb(_borders_by_length(pieces), sizes, min(min_size, labels.size + 1))
     return relabel(pieces, _renumber(label_of_piece[owners]))
+
+
+def _borders_by_length(pieces: Ints) -> Ints:
+    """The (n, 2) pairs of pieces that touch, longest border first."""
+    borders = find_borders(pieces, int(pieces.max()))
+    return borders.pairs[np.argsort(-np.bincount(borders.cracks[:, 2]), kind="stable")]
 
 
 def _renumber(groups: Ints) -> Ints:

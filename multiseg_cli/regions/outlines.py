@@ -10,7 +10,7 @@ from multiseg_cli.regions.pieces import label_pieces
 
 
 class Outlines(NamedTuple):
-    """Rings of (x, y) pixel corners: ring i is ``corners[starts[i]:ends[i]]`` and bounds ``label[i]``.
+    """Rings of (x, y) corners: ring i is ``corners[starts[i]:ends[i]]`` and bounds ``label[i]``.
 
     Rings are closed, simple and sorted by label. Each 4-connected piece gives a shell, of positive
     area, and then its holes, of negative area.
