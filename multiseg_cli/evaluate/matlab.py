@@ -1,28 +1,39 @@
 """The benchmark's .mat files."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
 
 from multiseg_cli.errors import InputError
 
 
-def read_variable(path: Path, names: Sequence[str]) -> tuple[str, NDArray[Any]]:
-    """Return the name and value of the one variable of ``names`` that the file holds."""
+def list_variables(path: Path) -> list[str]:
+    from scipy.io import whosmat
+
+    with _opened(path) as file:
+        return [name for name, _, _ in whosmat(file)]
+
+
+def read_variable(path: Path, name: str) -> NDArray[Any]:
+    from scipy import sparse
     from scipy.io import loadmat
 
+    with _opened(path) as file:
+        value = loadmat(file, variable_names=[name]).get(name)
+    if value is None:
+        raise InputError(f"holds no variable named {name}")
+    return value.toarray() if sparse.issparse(value) else value
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as file:
-            variables = loadmat(file, variable_names=names)
+            yield file
     except NotImplementedError:
         raise InputError("this is a MATLAB 7.3 file; save it with -v7") from None
     except Exception as error:  # scipy raises many kinds on a damaged file.
-        raise InputError(f"not a readable .mat file ({error})") from None
-    present = [name for name in names if name in variables]
-    if not present:
-        raise InputError(f"holds no variable named {' or '.join(names)}")
-    if len(present) > 1:
-        raise InputError(f"holds both {' and '.join(present)}; choose with --kind")
-    return present[0], variables[present[0]]
+        raise InputError(f"not a readable .mat file: {error}") from None

@@ -38,7 +38,7 @@ class ImageScore:
 
 def score_hierarchy(hierarchy: Hierarchy, truth: Truth, thresholds: int = 99) -> ImageScore:
     """Score a hierarchy as its ``ucm2`` would be scored. Masked pixels are one more region."""
-    _check_size(hierarchy.leaves.shape, truth)
+    truth.check_size(hierarchy.leaves.shape)
     levels = _spread(thresholds)
 
     def groupings(merges_made: Longs) -> Iterator[Ints | None]:
@@ -57,7 +57,7 @@ def score_hierarchy(hierarchy: Hierarchy, truth: Truth, thresholds: int = 99) ->
 
 def score_ucm2(ucm2: NDArray[Any], truth: Truth, thresholds: int = 99) -> ImageScore:
     """Score an ultrametric contour map of shape (2H + 1, 2W + 1), with values in [0, 1]."""
-    _check_size(ucm2.shape, truth, doubled=True)
+    truth.check_size(ucm2.shape, doubled=True)
     _check_strengths(ucm2)
     ucm2 = np.ascontiguousarray(ucm2, np.float64)
     score = score_boundary_map(ucm2[2::2, 2::2], truth, thresholds)
@@ -67,7 +67,7 @@ def score_ucm2(ucm2: NDArray[Any], truth: Truth, thresholds: int = 99) -> ImageS
 
 def score_boundary_map(strength: NDArray[Any], truth: Truth, thresholds: int = 99) -> ImageScore:
     """Score an (H, W) map of boundary strength in [0, 1]."""
-    _check_size(strength.shape, truth)
+    truth.check_size(strength.shape)
     _check_strengths(strength)
     levels = _spread(thresholds)
 
@@ -89,7 +89,7 @@ def score_label_maps(label_maps: Sequence[NDArray[Any]], truth: Truth) -> ImageS
     if not maps:
         raise InputError("there is no segmentation to score")
     for labels in maps:
-        _check_size(labels.shape, truth)
+        truth.check_size(labels.shape)
     boundaries = (np.flatnonzero(label_boundary(labels)) for labels in maps)
     return ImageScore(
         np.arange(1.0, len(maps) + 1),
@@ -104,13 +104,6 @@ def _spread(count: int) -> Doubles:
     # i / (count + 1), rounded as MATLAB's linspace rounds it: 8-bit maps have values right on some.
     first, last = 1 / (count + 1), 1 - 1 / (count + 1)
     return np.r_[first + np.arange(count - 1) * (last - first) / max(count - 1, 1), last]
-
-
-def _check_size(shape: tuple[int, ...], truth: Truth, *, doubled: bool = False) -> None:
-    expected = tuple(2 * side + 1 for side in truth.shape) if doubled else truth.shape
-    if shape != expected:
-        got, wanted = ("×".join(map(str, sides[::-1])) for sides in (shape, expected))
-        raise InputError(f"size mismatch: the result is {got}, and its truth calls for {wanted}")
 
 
 def _check_strengths(strength: NDArray[Any]) -> None:

@@ -46,6 +46,13 @@ class Truth:
     def shape(self) -> tuple[int, ...]:
         return self.segmentations[0].shape
 
+    def check_size(self, shape: tuple[int, ...], *, doubled: bool = False) -> None:
+        """Refuse a result of another size. A ``ucm2`` is ``doubled``."""
+        expected = tuple(2 * side + 1 for side in self.shape) if doubled else self.shape
+        if shape != expected:
+            got, wanted = ("×".join(map(str, sides[::-1])) for sides in (shape, expected))
+            raise InputError(f"size mismatch: this is {got}, and its truth calls for {wanted}")
+
     @functools.cached_property
     def regions(self) -> TrueRegions:
         people, run_counts = [], []
@@ -69,7 +76,7 @@ def read_truth(path: str | Path) -> Truth:
         from multiseg_cli.files.reading import read_labels
 
         return Truth.from_labels([read_labels(path)])
-    _, cells = read_variable(path, ["groundTruth"])
+    cells = read_variable(path, "groundTruth")
     try:
         people = [(cell["Segmentation"].item(), cell["Boundaries"].item()) for cell in cells.flat]
         boundaries = [np.ascontiguousarray(boundary, bool) for _, boundary in people]

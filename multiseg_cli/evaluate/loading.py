@@ -1,0 +1,71 @@
+"""Read one image's result, of any kind, and score it."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from multiseg_cli.arrays import Doubles
+from multiseg_cli.errors import InputError
+from multiseg_cli.evaluate.matlab import read_variable
+from multiseg_cli.evaluate.scores import (
+    ImageScore,
+    score_boundary_map,
+    score_hierarchy,
+    score_label_maps,
+    score_ucm2,
+)
+from multiseg_cli.evaluate.truth import read_truth
+from multiseg_cli.files.pyramid import read_pyramid
+from multiseg_cli.files.reading import BRIGHT_BACKGROUND, read_labels, read_source
+
+
+def score_files(kind: str, files: Sequence[Path], truth_file: Path, thresholds: int) -> ImageScore:
+    """Only label images come several to an image. An InputError names the file at fault."""
+    with _naming(truth_file):
+        truth = read_truth(truth_file)
+    if kind == "labels":
+        label_maps = []
+        for file in files:
+            with _naming(file):
+                label_maps.append(read_labels(file))
+                truth.check_size(label_maps[-1].shape)
+        return score_label_maps(label_maps, truth)
+
+    [file] = files
+    with _naming(file):
+        if kind == "boundaries":
+            return score_boundary_map(read_strength(file), truth, thresholds)
+        if kind == "ucm2":
+            return score_ucm2(read_variable(file, "ucm2"), truth, thresholds)
+        if kind == "segs":
+            segs = read_variable(file, "segs")
+            if segs.dtype != object:
+                raise InputError("segs must be a cell array of label maps")
+            return score_label_maps(list(segs.ravel("F")), truth)
+        hierarchy = read_pyramid(file).segmentation.hierarchy
+        if hierarchy is None:
+            raise InputError("a K-way cut's dump has no hierarchy; score its labels")
+        return score_hierarchy(hierarchy, truth, thresholds)
+
+
+def read_strength(path: Path) -> Doubles:
+    """A soft boundary map, with white as 1. Floats, and a map of 0 and 1, are taken as they are."""
+    pixels = read_source(path).pixels
+    if np.any(pixels[..., 1:] != pixels[..., :1]):
+        raise InputError("a boundary map must be grey, not coloured")
+    strength = pixels[..., 0].astype(np.float64)
+    if pixels.dtype in (np.uint8, np.uint16) and strength.max() > 1:
+        strength /= np.iinfo(pixels.dtype).max
+    if np.count_nonzero(strength > BRIGHT_BACKGROUND) > strength.size / 2:
+        raise InputError("this boundary map is mostly bright; draw boundaries on black")
+    return strength
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
