@@ -119,7 +119,8 @@ class TiffDecoder(Decoder):
         for value, number in zip(values, numbers.reshape(-1).tolist(), strict=True):
             _check_extent(series[number], self._file)
             value[...] = series[number].asarray(maxworkers=1).reshape(value.shape)
-        return values.reshape(numbers.shape + shape[split:])[(..., *index[split:])]
+        in_page = (slice(None),) * split + index[split:]
+        return values.reshape(numbers.shape + shape[split:])[in_page]
 
     def _read_mask_page(self, shape: tuple[int, ...]) -> Mask | None:
         """GDAL keeps a picture's valid area as a further, one-bit page."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles
+from multiseg_cli.arrays import Doubles, Ints
 from multiseg_cli.files import atomic, geo
 from multiseg_cli.files.result import Result, required, with_extension
 from multiseg_cli.regions.outlines import Outlines, trace_outlines
@@ -36,7 +36,8 @@ def write_outlines(stem: Path, result: Result) -> list[Path]:
 
 
 def _geometries(outlines: Outlines, to_map: Doubles | None) -> Iterator[tuple[int, dict[str, Any]]]:
-    corners, step = outlines.corners, 1
+    corners: Ints | Doubles = outlines.corners
+    step = 1
     if to_map is not None:
         corners = corners @ to_map[:, :2].T + to_map[:, 2]
         step = int(np.sign(np.linalg.det(to_map[:, :2])))  # Shells run anticlockwise on the map.

@@ -9,7 +9,7 @@ from multiseg_cli.image import Image
 from multiseg_cli.kernels import kernel
 
 TINT_COUNT = 256
-TINT_OPACITY = 0.4
+TINT_OPACITY = 0.33
 HALO_BRIGHTNESS = 0.45
 # Outlines gain a pixel for each so many of the picture's side, but do not drown small regions.
 SIDE_PER_OUTLINE_PIXEL = 700

@@ -22,7 +22,7 @@ CAPTION_HEIGHT = 24
 GAP = 8
 # Outlines would hide regions smaller than this many pixels of a panel.
 LEAST_OUTLINED_AREA = 100
-OUTSIDE_BRIGHTNESS = 0.25
+OUTSIDE_BRIGHTNESS = 0.35
 
 
 def write_levels(stem: Path, result: Result) -> list[Path]:
