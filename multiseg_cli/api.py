@@ -30,7 +30,8 @@ def segment(
     ``mask`` is (H, W) and non-zero on the pixels to segment; NaN pixels and a masked array's are
     left out too. ``edges`` is another detector's (H, W) boundary map, in [0, 1] or in unsigned
     integers. ``overrides`` changes the preset by dotted key. ``value_range`` fixes the values that
-    count as black and white. Three channels are RGB and four RGBA, unless ``is_colour`` is False.
+    count as black and white. Three channels are RGB, and four are RGBA if the last looks like
+    alpha; ``is_colour`` settles both.
     """
     if not isinstance(preset, Preset):
         preset = load_preset(preset, overrides)
@@ -48,7 +49,8 @@ def segment(
     holes = []
     if np.ma.is_masked(array):
         holes.append(np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2))
-    if pixels.ndim == 3 and pixels.shape[2] == 4 and is_colour is not False:
+    has_fourth = pixels.shape[2:] == (4,) and pixels.dtype.kind in "buif"
+    if has_fourth and (_is_alpha(pixels[..., 3]) if is_colour is None else is_colour):
         holes.append(pixels[..., 3] == 0)
         pixels = pixels[..., :3]
     for hole in holes:
@@ -60,6 +62,12 @@ def segment(
             pixels, valid=valid, is_colour=is_colour, value_range=value_range, edges=strength
         )
     )
+
+
+def _is_alpha(band: np.ndarray) -> bool:
+    """Alpha is mostly clear or fully opaque, and a measured band is mostly in between."""
+    opaque = band == (np.iinfo(band.dtype).max if band.dtype.kind == "u" else 1)
+    return bool(opaque.any() and np.count_nonzero(opaque | (band == 0)) > band.size / 2)
 
 
 def _boundary_strength(edges: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import signal
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,6 @@ from multiseg_cli import __version__
 from multiseg_cli.errors import MultisegError, UsageError
 
 COMMANDS = ("run", "cut", "presets", "eval", "report", "fit")
-INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -34,7 +34,9 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, UsageError) else 1)
         except KeyboardInterrupt:
             click.echo("multiseg: interrupted", err=True)
-            ctx.exit(INTERRUPTED)
+            # Dying of the signal stops a shell loop too, and waits for no running thread.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGINT)
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,12 +48,16 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     return key.strip(), parse(value, f"--set {key}")
 
 
+def path_from(folder: Path, given: str | Path) -> Path:
+    return folder / os.path.expanduser(given)  # noqa: PTH111 (pathlib raises on an unknown user)
+
+
 def locate(name_or_path: str | Path, folder: Path = Path()) -> Path:
     """A shipped preset's name wins over a file of that name."""
     names = preset_names()
     if name_or_path in names:
         return SHIPPED / f"{name_or_path}.yaml"
-    path = folder / Path(name_or_path).expanduser()
+    path = path_from(folder, name_or_path)
     try:
         if path.is_file():
             return path

@@ -103,6 +103,13 @@ def load_preset(name_or_path: str | Path, overrides: Mapping[str, Any] | None = 
     return preset
 
 
+def restore_preset(name: str, method: str, parameters: Any, k: int | None) -> Preset:
+    """Rebuild a K-way preset from the ``plain_parameters`` that a dump keeps."""
+    engine = _load_engine_once(method)
+    given = Given(parameters, Document(f"preset {name}", Path.cwd(), {}))
+    return Preset(name, method, engine, build(engine.parameters, [given]), k, None)
+
+
 def _engine_of(files: list[Document]) -> tuple[str, Engine[Any]]:
     named = [Given(file.values["method"], file) for file in files if "method" in file.values]
     if not named:

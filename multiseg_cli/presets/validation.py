@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from multiseg_cli.errors import UsageError
-from multiseg_cli.presets.documents import Document, nearest
+from multiseg_cli.presets.documents import Document, nearest, path_from
 from multiseg_cli.schema import Between
 
 LARGEST_NUMBER = 1e18
@@ -122,7 +122,7 @@ def _build_value(choice: _Choice, given: Given, key: str) -> Any:
             raise given.refuse(key, f"expected a whole number, not {value}")
         return kind(value)
     if kind is Path:
-        path = given.document.folder / Path(value).expanduser()
+        path = path_from(given.document.folder, value)
         if not os.access(path, os.R_OK) or not path.is_file():
             raise given.refuse(key, f"cannot read the file {str(path)!r}")
         return path

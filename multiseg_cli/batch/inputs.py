@@ -1,0 +1,135 @@
+"""Turn the command line's files, folders and lists into inputs, and share them among shards."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from multiseg_cli.batch.records import STATE_FOLDER
+from multiseg_cli.batch.request import kind_of
+from multiseg_cli.errors import UsageError
+from multiseg_cli.files.source import IMAGE_SUFFIXES
+
+OTHER_OUTPUT_FOLDERS = ("records", "report")
+
+
+class Input(NamedTuple):
+    """A file as the user ``named`` it, its absolute ``path``, and the place that outputs mirror."""
+
+    named: str
+    path: str
+    relative: str
+    problem: str | None = None
+
+    @property
+    def stem(self) -> str:
+        return self.relative.removesuffix(PurePosixPath(self.relative).suffix)
+
+
+class Shard(NamedTuple):
+    number: int = 0
+    total: int = 1
+
+    def holds(self, item: Input) -> bool:
+        digest = hashlib.sha256(os.fsencode(item.relative)).digest()
+        return int.from_bytes(digest[:8]) % self.total == self.number
+
+
+def split_list(listing: bytes) -> list[str]:
+    """Paths one to a line, or ended by NUL as ``find -print0`` gives them."""
+    lines = listing.split(b"\0") if b"\0" in listing else listing.splitlines()
+    return [os.fsdecode(line).removeprefix("\ufeff") for line in lines if line.strip()]
+
+
+def find_images(
+    arguments: Iterable[str], *, root: Path | None = None, skip: Iterable[Path] = ()
+) -> list[Input]:
+    """Folders are searched to any depth, but for those in ``skip`` and for multiseg's outputs."""
+    found = _find(arguments, IMAGE_SUFFIXES, {_location(path) for path in skip}, wanted_kind=None)
+    if root is not None:
+        found = [item._replace(relative=_relative_to(root, item)) for item in found]
+    if not found:
+        raise UsageError("found no images among the inputs")
+    return found
+
+
+def find_pyramids(arguments: Iterable[str]) -> list[Input]:
+    """A dump in an output folder keeps the sub-folders that it has there, however it is named."""
+    found = _find(arguments, {".npz"}, set(), wanted_kind="pyramid")
+    if not found:
+        raise UsageError("found no pyramid dumps (.npz) among the inputs")
+    for i, item in enumerate(found):
+        if folder := output_folder_of(Path(item.path)):
+            found[i] = item._replace(relative=_relative_to(folder / "pyramid", item))
+    return found
+
+
+def output_folder_of(dump: Path) -> Path | None:
+    holders = (folder.parent for folder in dump.parents if folder.name == "pyramid")
+    return next((folder for folder in holders if _is_output_folder(folder)), None)
+
+
+def _find(
+    arguments: Iterable[str], suffixes: Collection[str], skip: set[str], wanted_kind: str | None
+) -> list[Input]:
+    found: dict[str, Input] = {}
+    for argument in arguments:
+        path = Path(argument)
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+            items: Iterable[Input] = _walk(path, suffixes, wanted_kind, skip)
+        else:
+            items = [Input(argument, _location(path), path.name)]
+        for item in items:
+            found.setdefault(item.path, item)
+    return list(found.values())
+
+
+def _walk(
+    top: Path, suffixes: Collection[str], wanted_kind: str | None, skip: set[str]
+) -> Iterator[Input]:
+    errors: list[OSError] = []
+    visited: set[str] = set()
+    for name, folders, files in os.walk(top, onerror=errors.append, followlinks=True):
+        folder, real = Path(name), os.path.realpath(name)
+        if real in visited or (real in skip and folder != top):
+            folders.clear()
+            continue
+        visited.add(real)
+        is_ours = _is_output_folder(folder)
+        folders[:] = [
+            child
+            for child in sorted(folders)
+            if not child.startswith(".")
+            and not (is_ours and child != wanted_kind and _holds_outputs(child))
+        ]
+        for path in (folder / file for file in sorted(files) if not file.startswith(".")):
+            location = str(Path(real, path.name))
+            if path.suffix.lower() in suffixes and location not in skip:
+                yield Input(str(path), location, path.relative_to(top).as_posix())
+    for error in errors:
+        path = Path(error.filename)
+        yield Input(str(path), _location(path), path.name, f"cannot be listed: {error.strerror}")
+
+
+def _is_output_folder(folder: Path) -> bool:
+    return os.access(folder / STATE_FOLDER, os.F_OK)
+
+
+def _holds_outputs(name: str) -> bool:
+    return kind_of(name) is not None or name in OTHER_OUTPUT_FOLDERS
+
+
+def _location(path: Path) -> str:
+    """One spelling for each file. A link to a file keeps its own name."""
+    if os.path.isdir(path):  # noqa: PTH112
+        return os.path.realpath(path)
+    return str(Path(os.path.realpath(path.parent), path.name))
+
+
+def _relative_to(root: Path, item: Input) -> str:
+    for resolve in (os.path.abspath, lambda path: _location(Path(path))):
+        path, top = Path(resolve(item.named)), resolve(str(root))
+        if path.is_relative_to(top):
+            return path.relative_to(top).as_posix()
+    raise UsageError(f"{item.named} is not inside --root {root}")

@@ -1,0 +1,251 @@
+"""A job is a source and a frame. It reuses what is current and writes what is missing."""
+
+import contextlib
+import dataclasses
+import json
+import time
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from multiseg_cli import __version__
+from multiseg_cli.batch.inputs import Input
+from multiseg_cli.batch.records import Failure, Record, failure_path, read_entry
+from multiseg_cli.batch.request import Cut, Request
+from multiseg_cli.batch.slot import Slot, folder_of
+from multiseg_cli.errors import InputError, MultisegError, UsageError
+from multiseg_cli.files import atomic
+from multiseg_cli.files.result import Result
+from multiseg_cli.regions.segmentation import Segmentation
+
+OUT_OF_MEMORY = "needs more memory than this process is allowed"
+# What a record and a dump both say about how a segmentation was made.
+PROVENANCE_FIELDS = ("preset", "method", "parameters", "weights", "options", "range")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job ended. ``settings`` fingerprints what every result in ``folder`` should share."""
+
+    name: str
+    state: Literal["done", "replaced", "reused", "missing", "failed", "refused"]
+    messages: tuple[str, ...] = ()
+    folder: Path | None = None
+    settings: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where a job's result goes and what makes it current, all known before the work.
+
+    ``make(with_pixels, timings, notes)`` does the work. ``inputs`` must not be touched.
+    """
+
+    folder: Path
+    source: str
+    digest: str
+    cuts: list[Cut]
+    keys: dict[str, str]
+    inputs: list[Path]
+    make: Callable[[bool, dict[str, float], list[str]], Result]
+
+
+@dataclass(frozen=True)
+class Job(ABC):
+    """``values`` sizes the job for the memory budget. ``problem`` fails it without a try."""
+
+    item: Input
+    request: Request
+    folder: Path | None
+    frame: int | None = None
+    frames: int = 1
+    values: int = 0
+    problem: str | None = None
+
+    @property
+    def stem(self) -> str:
+        return frame_stem(self.item.stem, self.frame)
+
+    @property
+    def name(self) -> str:
+        return self.item.named + (f" (frame {self.frame})" if self.frame else "")
+
+    @abstractmethod
+    def plan(self) -> Plan:
+        """Read only what it takes to tell whether a result is current."""
+
+    def attempt(self) -> Outcome:
+        """Do the job. Nothing that goes wrong here stops the batch."""
+        folder = self.folder
+        try:
+            plan = self._checked_plan()
+            folder = plan.folder
+            self._clear_the_way(plan)
+            with Slot.locked(folder, self.stem) as slot:
+                outcome = self._complete(slot, plan)
+            failure_path(folder, self.stem, self.item.path).unlink(missing_ok=True)
+            return outcome
+        except Exception as error:
+            return self.fail(error, folder)
+
+    def inspect(self) -> Outcome:
+        """Say how the job stands, and change nothing."""
+        try:
+            plan = self._checked_plan()
+            slot = Slot(plan.folder, self.stem)
+            slot.check_owner(plan.source, plan.digest)
+        except Exception as error:
+            return Outcome(self.name, "failed", (explain(error),))
+        if self._is_done(slot, plan):
+            return Outcome(self.name, "reused")
+        if failure := read_entry(Failure, failure_path(plan.folder, self.stem, self.item.path)):
+            return Outcome(self.name, "failed", (failure.error,))
+        return Outcome(self.name, "missing")
+
+    def fail(self, error: BaseException, folder: Path | None) -> Outcome:
+        failure = Failure(self.stem, self.item.path, explain(error))
+        if folder is not None and not isinstance(error, UsageError):
+            with contextlib.suppress(OSError):  # As on a full disk. The message still gets out.
+                path = failure_path(folder, self.stem, self.item.path)
+                atomic.write_text(path, json.dumps(vars(failure)))
+        state: Literal["failed", "refused"] = (
+            "refused" if isinstance(error, UsageError) else "failed"
+        )
+        return Outcome(self.name, state, (failure.error,), folder)
+
+    def _checked_plan(self) -> Plan:
+        if self.problem is not None:
+            raise InputError(self.problem)
+        return self.plan()
+
+    def _clear_the_way(self, plan: Plan) -> None:  # noqa: B027 (a hook)
+        """Remove the source's outdated results under other stems than this job's."""
+
+    def _is_done(self, slot: Slot, plan: Plan) -> bool:
+        if slot.record is None or slot.record.keys != plan.keys:
+            return False
+        current = slot.current(plan.keys)
+        filled = set(map(folder_of, current))
+        return current == slot.record.outputs and filled >= self.request.targets().keys()
+
+    def _complete(self, slot: Slot, plan: Plan) -> Outcome:
+        slot.check_owner(plan.source, plan.digest)
+        settings, earlier = shared_settings(plan.keys), slot.record
+        if earlier and self._is_done(slot, plan):
+            if not slot.is_owned_by(plan.source):
+                slot.write_record(dataclasses.replace(earlier, source=plan.source))
+            return Outcome(self.name, "reused", (), plan.folder, settings)
+
+        kept = slot.current(plan.keys)
+        notes = slot.keep_only(kept, plan.inputs)
+        replaces = earlier is not None and earlier.keys != plan.keys
+        try:
+            record = self._write(slot, plan, kept, notes)
+        except InputError as error:
+            if replaces:
+                raise InputError(f"{error} (its outdated result was removed)") from error
+            raise
+        state: Literal["done", "replaced"] = "replaced" if replaces else "done"
+        return Outcome(self.name, state, tuple(record.notes), plan.folder, settings)
+
+    def _write(self, slot: Slot, plan: Plan, kept: dict[str, int], notes: list[str]) -> Record:
+        filled = set(map(folder_of, kept))
+        targets = {name: t for name, t in self.request.targets().items() if name not in filled}
+        timings = dict.fromkeys(["read", "segment", "write"], 0.0)
+        result = plan.make(any(kind.needs_pixels for kind, _ in targets.values()), timings, notes)
+        if result.source is None:
+            left_out = [name for name, (kind, _) in targets.items() if kind.needs_pixels]
+            notes += [f"{notes.pop()}; left out {', '.join(left_out)}"] if left_out else []
+            targets = {name: target for name, target in targets.items() if name not in left_out}
+
+        staged: dict[str, Path] = {}
+
+        def stage(result: Result, which_cut: int | None) -> None:
+            for name, (kind, shown_cut) in targets.items():
+                if shown_cut == which_cut:
+                    with timed(timings, "write"):
+                        files = kind.write(slot.staging / name, result)
+                    for file in files:
+                        staged[f"{name}/{self.stem}{file.name.removeprefix(name)}"] = file
+
+        cuts = []
+        with timed(timings, "segment"):  # The dump keeps every leaf, for any later --min-size.
+            pruned = _without_small_regions(result.segmentation, self.request.min_size)
+        for i, cut in enumerate(plan.cuts):
+            with timed(timings, "segment"):
+                labels = pruned.cut(**cut)
+            cuts.append(cut | {"regions": int(labels.max())})
+            notes += _shortfall(cuts[-1], self.request.min_size)
+            stage(dataclasses.replace(result, labels=labels), i)
+        stage(result, None)  # Last, since a K-way cut learns as it is cut.
+
+        record = Record(
+            stem=self.stem,
+            version=__version__,
+            source=plan.source,
+            digest=plan.digest,
+            frame=result.origin.frame,
+            **{field: result.provenance[field] for field in PROVENANCE_FIELDS},
+            shape=list(result.valid.shape),
+            orientation=result.metadata.orientation,
+            cuts=cuts,
+            min_size=self.request.min_size,
+            outputs=kept | {path: file.stat().st_size for path, file in staged.items()},
+            facts=result.segmentation.facts,
+            notes=list(dict.fromkeys(notes)),
+            timings={step: round(seconds, 5) for step, seconds in timings.items()},
+            keys=plan.keys,
+        )
+        slot.publish(staged, record)
+        return record
+
+
+def frame_stem(stem: str, frame: int | None) -> str:
+    return stem if frame is None else f"{stem}-f{frame:04}"
+
+
+def shared_settings(keys: dict[str, str]) -> str:
+    return f"{keys['settings']}-{keys['cut']}"
+
+
+def explain(error: BaseException) -> str:
+    """One line for any failure."""
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    if isinstance(error, MultisegError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower() + (f": {error.filename}" if error.filename else "")
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"unexpected {type(error).__name__}{place}: {' '.join(str(error).split())[:300]}"
+
+
+@contextlib.contextmanager
+def timed(timings: dict[str, float], step: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    timings[step] += time.perf_counter() - start
+
+
+def _without_small_regions(segmentation: Segmentation, min_size: int) -> Segmentation:
+    if min_size == 1:
+        return segmentation
+    from multiseg_cli.regions.min_size import with_min_size
+
+    return with_min_size(segmentation, min_size)
+
+
+def _shortfall(cut: dict[str, Any], min_size: int) -> list[str]:
+    count = cut["regions"]
+    if count == 0:
+        return ["no region is left: every pixel is masked"]
+    if cut.get("k", count) == count:
+        return []
+    reason = "the nearest count that this image allows"
+    if min_size > 1:
+        reason = f"with --min-size {min_size}"
+    return [f"gave {count} region{'s' * (count != 1)} instead of {cut['k']}, {reason}"]

@@ -1,0 +1,102 @@
+"""The cores and memory that this process is allowed, which may be far less than the machine has."""
+
+import contextlib
+import math
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from multiseg_cli.files.source import DEFAULT_MAX_PIXELS
+
+PROC = Path("/proc")
+CGROUPS = Path("/sys/fs/cgroup")
+UNKNOWN_MEMORY = 16 << 30
+LEAST_BYTES_PER_PIXEL = 24
+
+
+def allowed_cores() -> int:
+    """The least of the affinity mask and the control groups' quotas."""
+    cores = [len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1]
+    for group in _control_groups("cpu"):
+        quota = _numbers(group / "cpu.max") or [
+            *_numbers(group / "cpu.cfs_quota_us"),
+            *_numbers(group / "cpu.cfs_period_us"),
+        ]
+        if len(quota) == 2:
+            cores.append(math.ceil(quota[0] / quota[1]))
+    return min(cores)
+
+
+def allowed_memory() -> int:
+    """Bytes: the least of the machine's memory, the control groups' limits and ``ulimit``."""
+    if sys.platform == "win32":
+        return UNKNOWN_MEMORY
+    import resource
+
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for group in _control_groups("memory"):
+        limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
+    return min(limit for limit in limits if limit > 0)
+
+
+def spare_memory() -> int:
+    """The allowed memory, less what other programs hold."""
+    return min(allowed_memory(), _bytes_of(PROC / "meminfo", "MemAvailable") or sys.maxsize)
+
+
+def pixel_limit() -> int:
+    """The stated limit, unless memory could not hold such an image."""
+    return min(DEFAULT_MAX_PIXELS, allowed_memory() // LEAST_BYTES_PER_PIXEL)
+
+
+def peak_memory() -> int | None:
+    """The most that this process has held so far, where the system tells."""
+    return _bytes_of(PROC / "self/status", "VmHWM")
+
+
+@contextlib.contextmanager
+def memory_ceiling() -> Iterator[None]:
+    """Make an allocation past the allowance raise ``MemoryError``.
+
+    Otherwise Linux grants it and then kills the process, and one large image ends the batch.
+    """
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (allowed_memory(), before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+def _control_groups(controller: str) -> Iterator[Path]:
+    """This process's group and those above it, in either version of the interface."""
+    for line in _text(PROC / "self/cgroup").splitlines():
+        _, controllers, name = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(name.lstrip("/"))
+            yield from (CGROUPS / controllers / folder for folder in (group, *group.parents))
+
+
+def _numbers(path: Path) -> list[int]:
+    """A file's numbers, without the "max" or -1 that stand for no limit."""
+    return [int(word) for word in _text(path).split() if word.isdigit()]
+
+
+def _bytes_of(path: Path, name: str) -> int | None:
+    match = re.search(rf"^{name}:\s*(\d+) kB", _text(path), re.MULTILINE)
+    return int(match[1]) * 1024 if match else None
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""

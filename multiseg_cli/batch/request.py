@@ -1,0 +1,91 @@
+"""What a command asks for: the cuts, the output kinds, and the folder that they go to."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from multiseg_cli import __version__
+from multiseg_cli.batch.records import fingerprint
+from multiseg_cli.errors import UsageError
+from multiseg_cli.files.kinds import KINDS, Kind
+
+DEFAULT_PARENT = "multiseg-out"
+LONGEST_NAME_PART = 80
+
+Cut = dict[str, Any]  # The keyword that ``Segmentation.cut`` takes: {"k": 8} or {"threshold": 0.3}.
+
+
+@dataclass(frozen=True)
+class Request:
+    """With neither ``ks`` nor ``threshold``, the preset's own cut is made."""
+
+    kinds: tuple[str, ...]
+    ks: tuple[int, ...] = ()
+    threshold: float | None = None
+    min_size: int = 1
+
+    def __post_init__(self) -> None:
+        if self.ks and self.threshold is not None:
+            raise UsageError("give either -k or --threshold, not both")
+
+    def cuts(self, default_k: int | None, default_threshold: float | None) -> list[Cut]:
+        if self.threshold is not None:
+            return [{"threshold": self.threshold}]
+        if self.ks:
+            return [{"k": k} for k in self.ks]
+        return [{"k": default_k} if default_k else {"threshold": default_threshold}]
+
+    def key(self, cuts: list[Cut]) -> str:
+        return fingerprint([__version__, cuts, self.min_size])
+
+    def targets(self) -> dict[str, tuple[Kind, int | None]]:
+        """By the name of each folder to fill: its kind, and which of the cuts it shows, if any."""
+        endings = [f"-k{k}" for k in self.ks] if len(self.ks) > 1 else [""]
+        targets: dict[str, tuple[Kind, int | None]] = {}
+        for kind in (KINDS[name] for name in self.kinds):
+            if kind.depends_on_cut:
+                targets |= {kind.name + end: (kind, i) for i, end in enumerate(endings)}
+            else:
+                targets[kind.name] = kind, None
+        return targets
+
+    def check(self, abilities: Collection[str], giver: str) -> None:
+        """Refuse what an engine or a dump with these abilities cannot give."""
+        if self.threshold is not None and "hierarchy" not in abilities:
+            raise UsageError(f"{giver} has no hierarchy to threshold; use -k")
+        for name in self.kinds:
+            needed = KINDS[name].ability
+            if needed is not None and needed not in abilities:
+                lack = "salient segments" if needed == "salient" else needed
+                raise UsageError(f"cannot save {name}: {giver} has no {lack}")
+
+    def default_folder(self, variant: str) -> Path:
+        ending = f"-k{','.join(map(str, self.ks))}" if self.ks else ""
+        if self.threshold is not None:
+            ending = f"-t{self.threshold}"
+        return Path(DEFAULT_PARENT, _name_part(variant) + _name_part(ending)).absolute()
+
+
+def variant_name(preset: str, overrides: Mapping[str, Any]) -> str:
+    """A preset's name with the settings that change it."""
+    shown = {None: "null", True: "true", False: "false"}
+    settings = (
+        f"-{key}={shown[value] if value is None or isinstance(value, bool) else value}"
+        for key, value in sorted(overrides.items())
+    )
+    return preset + "".join(settings)
+
+
+def kind_of(folder_name: str) -> Kind | None:
+    """The kind that a folder such as ``labels`` or ``labels-k8`` holds."""
+    return KINDS.get(re.sub(r"-k\d+$", "", folder_name))
+
+
+def _name_part(text: str) -> str:
+    """Text that is safe in a folder's name. If any of it is lost, a digest keeps it distinct."""
+    safe = re.sub(r"[^\w.,=+-]+|^\.", "_", text.replace(", ", ","), flags=re.ASCII)
+    if safe == text and len(text) <= LONGEST_NAME_PART:
+        return text
+    return f"{safe[:LONGEST_NAME_PART].rstrip('_')}-{fingerprint(text)[:8]}"

@@ -1,0 +1,137 @@
+"""The jobs of ``multiseg run``: from an image to its outputs."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from multiseg_cli import __version__
+from multiseg_cli.batch.inputs import Input
+from multiseg_cli.batch.jobs import Job, Plan, explain, frame_stem, timed
+from multiseg_cli.batch.records import failure_path, fingerprint
+from multiseg_cli.batch.request import Request
+from multiseg_cli.batch.slot import Slot
+from multiseg_cli.errors import InputError
+from multiseg_cli.files.reading import file_digest, find_companion, probe, read_source
+from multiseg_cli.files.result import Result
+from multiseg_cli.files.source import ReadOptions
+from multiseg_cli.presets import Preset
+
+COMPANIONS = ("mask", "edges")
+LEAST_CHANNELS_BUDGETED = 3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How each image is read and segmented. The mask and edges in ``options`` may be folders."""
+
+    preset: Preset
+    variant: str
+    options: ReadOptions
+    version: str
+    key: str  # Fingerprints all that the images share and that changes a segmentation.
+
+    @classmethod
+    def of(cls, preset: Preset, variant: str, options: ReadOptions) -> "Recipe":
+        given = [getattr(options, name) is not None for name in COMPANIONS]
+        reading = [options.channels, options.value_range, options.exif, given]
+        key = fingerprint([__version__, preset.identity(), reading])
+        return cls(preset, variant, options, __version__, key)
+
+    def jobs(self, item: Input, request: Request, folder: Path) -> list[Job]:
+        """One for each frame, from the header alone."""
+        job = SegmentJob(item, request, folder, problem=item.problem, recipe=self)
+        try:
+            header = probe(Path(item.path), max_pixels=self.options.max_pixels)
+        except (InputError, MemoryError) as error:
+            # An image with a result goes on, to learn whether that result is now outdated.
+            if job.problem or Slot(folder, job.stem).is_owned_by(item.path):
+                return [job]
+            hint = "; see --max-megapixels" if "past the limit" in str(error) else ""
+            return [dataclasses.replace(job, problem=explain(error) + hint)]
+        values = header.pixels * max(header.channels, LEAST_CHANNELS_BUDGETED)
+        frames: Any = range(1, header.frames + 1) if header.frames > 1 else [None]
+        return [
+            dataclasses.replace(job, frame=f, frames=len(frames), values=values) for f in frames
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentJob(Job):
+    recipe: Recipe
+
+    def plan(self) -> Plan:
+        preset, path = self.recipe.preset, Path(self.item.path)
+        if self.recipe.version != __version__:
+            raise InputError(f"a worker has multiseg {__version__}, not {self.recipe.version}")
+        digest = file_digest(path)
+        try:
+            companions = self._companions()
+            digests: Any = [file_digest(file) for file in companions.values()]
+        except InputError:  # The job fails when it reads, once any outdated result is removed.
+            companions, digests = {}, None
+        cuts = self.request.cuts(preset.k, preset.threshold)
+        keys = {
+            "settings": self.recipe.key,
+            "segmentation": fingerprint([self.recipe.key, digest, self.frame, digests]),
+            "cut": self.request.key(cuts),
+        }
+        assert self.folder is not None
+        inputs = [path, *companions.values()]
+        make = functools.partial(self._segment, digest, keys)
+        return Plan(self.folder, self.item.path, digest, cuts, keys, inputs, make)
+
+    def _companions(self) -> dict[str, Any]:
+        given = {name: getattr(self.recipe.options, name) for name in COMPANIONS}
+        relative = PurePosixPath(self.item.relative)
+        return {name: find_companion(path, relative) for name, path in given.items() if path}
+
+    def _segment(
+        self,
+        digest: str,
+        keys: dict[str, str],
+        with_pixels: bool,
+        timings: dict[str, float],
+        notes: list[str],
+    ) -> Result:
+        preset = self.recipe.preset
+        with timed(timings, "read"):
+            options = dataclasses.replace(self.recipe.options, **self._companions())
+            source = read_source(Path(self.item.path), self.frame, options)
+        if source.origin.digest != digest:
+            raise InputError("the file changed while it was being read")
+        with timed(timings, "segment"):
+            segmentation = preset.segment(source.image)
+        provenance = {
+            "preset": preset.name,
+            "variant": self.recipe.variant,
+            "method": preset.method,
+            "parameters": preset.plain_parameters(),
+            "weights": preset.weights,
+            "options": dataclasses.asdict(options),
+            "range": source.image.ranges,
+            "keys": {name: keys[name] for name in ("settings", "segmentation")},
+        }
+        return Result.of(source, segmentation, name=self.stem, provenance=provenance)
+
+    def _clear_the_way(self, plan: Plan) -> None:
+        """A file that has lost frames, or has become a stack, leaves results under other stems."""
+        if (self.frame or 1) != self.frames:
+            return
+        if self.frame is not None:
+            failure_path(plan.folder, self.item.stem, self.item.path).unlink(missing_ok=True)
+            self._retire(plan, iter([None]))
+        self._retire(plan, itertools.count((self.frame or 0) + 1))
+
+    def _retire(self, plan: Plan, frames: Iterator[int | None]) -> None:
+        for stem in (frame_stem(self.item.stem, frame) for frame in frames):
+            seen = Slot(plan.folder, stem)
+            if not (seen.record and seen.is_owned_by(plan.source)):
+                return
+            if seen.record.digest != plan.digest:
+                with Slot.locked(plan.folder, stem) as slot:
+                    if slot.is_owned_by(plan.source):
+                        slot.keep_only({}, plan.inputs)

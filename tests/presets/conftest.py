@@ -1,0 +1,1 @@
+from batch.harness import workspace  # noqa: F401
