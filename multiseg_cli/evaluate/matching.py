@@ -11,8 +11,8 @@ from multiseg_cli.kernels import kernel
 
 TOLERANCE = 0.0075  # Of the image's diagonal.
 
-# What a cell of a person's map holds. _NEAR is within the tolerance of a boundary pixel.
-_NEAR, _TAKEN, _FREE = 1, 2, 3
+# A person's map holds 0, or _NEAR within reach of a drawn pixel, or _FREE on one still unpaired.
+_NEAR, _FREE = 1, 2
 
 
 class BoundaryCounts(NamedTuple):
@@ -42,27 +42,26 @@ class Matcher:
         squared = dy * dy + dx * dx
         within = squared <= radius * radius
         self._steps = (dy * stride + dx)[within][np.argsort(squared[within], kind="stable")]
-        # The same disc as one span [start, stop) per row, nearest rows first.
-        centres, halves = dy[:, 0] * stride, within.sum(axis=1) // 2
-        spans = np.stack([centres - halves, centres + halves + 1], axis=1)
-        self._spans = spans[np.argsort(np.abs(centres), kind="stable")]
+        # The same disc by rows: each one's dy, its step from the centre, and its half width.
+        self._rows = np.stack([dy[:, 0], dy[:, 0] * stride, within.sum(axis=1) // 2], axis=1)
 
+        self._rank = np.empty(self._canvas.size, np.int32)
         self._people = []
         for boundary in boundaries:
             drawn = self._place(np.flatnonzero(boundary))
-            self._people.append((drawn, *_index(drawn, self._spans, self._canvas.size)))
+            self._people.append((drawn, _map_reach(drawn, self._rows, self._canvas.size)))
 
     def count(self, pixels: Longs) -> BoundaryCounts:
         """Thin and match a boundary, given as rising flat positions in the image."""
         found = thin_pixels(self._place(pixels), self._canvas)
+        _count_before(found, self._rank)
         is_correct = np.zeros(len(found), bool)
         recalled = drawn_count = 0
-        for drawn, cells, rank in self._people:
-            partner, left = _pair_nearest_first(found, drawn, cells, rank, self._steps)
-            _augment(found, left, partner, rank, self._spans)
-            paired = partner[partner >= 0]
-            is_correct[paired] = True
-            recalled += len(paired)
+        for drawn, cells in self._people:
+            partner, left = _pair_nearest_first(found, drawn, cells, self._steps)
+            recalled += len(drawn) - len(left)
+            recalled += _augment(left, found, partner, self._rank, self._rows)
+            is_correct |= partner >= 0
             drawn_count += len(drawn)
         return BoundaryCounts(recalled, drawn_count, int(np.count_nonzero(is_correct)), len(found))
 
@@ -72,71 +71,89 @@ class Matcher:
 
 
 @kernel
-def _index(drawn: Longs, spans: Longs, size: int) -> tuple[Bytes, Ints]:
-    """Map one person's pixels, and count those that come before each position."""
+def _map_reach(drawn: Longs, rows: Longs, size: int) -> Bytes:
     cells = np.zeros(size, np.uint8)
-    rank = np.empty(size, np.int32)
+    for pixel in drawn:
+        for row in range(len(rows)):
+            centre, half = pixel + rows[row, 1], rows[row, 2]
+            for position in range(centre - half, centre + half + 1):
+                cells[np.uint64(position)] = _NEAR
+    return cells
+
+
+@kernel
+def _count_before(found: Longs, rank: Ints) -> None:
+    """Count the found pixels before each position, so that those along a row are a range."""
     start = 0
-    for i in range(len(drawn)):
-        rank[start : drawn[i] + 1] = i
-        start = drawn[i] + 1
-        for row in range(len(spans)):
-            for step in range(spans[row, 0], spans[row, 1]):
-                cells[np.uint64(drawn[i] + step)] = _NEAR
-    rank[start:] = len(drawn)
-    return cells, rank
+    for i in range(len(found)):
+        for position in range(start, found[i] + 1):
+            rank[np.uint64(position)] = i
+        start = found[i] + 1
+    rank[start:] = len(found)
 
 
 @kernel
 def _pair_nearest_first(
-    found: Longs, drawn: Longs, cells: Bytes, rank: Ints, steps: Longs
+    found: Longs, drawn: Longs, cells: Bytes, steps: Longs
 ) -> tuple[Longs, Longs]:
-    """Return each drawn pixel's partner or −1, and the found pixels in reach that got none."""
-    partner = np.empty(len(drawn), np.int64)
-    for i in range(len(drawn)):
-        partner[i] = -1
-        cells[drawn[i]] = _FREE
-    left = np.empty(len(found), np.int64)
+    """Return the position of each found pixel's partner or −1, and the drawn pixels left over."""
+    for pixel in drawn:
+        cells[np.uint64(pixel)] = _FREE
+    partner = np.empty(len(found), np.int64)
+    waiting = np.empty(len(found), np.int64)
     count = 0
     for i in range(len(found)):
-        left[count] = i
+        partner[i] = -1
+        waiting[count] = i
         count += cells[np.uint64(found[i])] != 0
     for step in steps:
         tried, count = count, 0
         for i in range(tried):
-            seeker = left[i]
-            target = np.uint64(found[np.uint64(seeker)] + step)
-            if cells[target] == _FREE:
-                cells[target] = _TAKEN
-                partner[rank[target]] = seeker
+            seeker = np.uint64(waiting[i])
+            target = found[seeker] + step
+            if cells[np.uint64(target)] == _FREE:
+                cells[np.uint64(target)] = _NEAR
+                partner[seeker] = target
             else:
-                left[np.uint64(count)] = seeker
+                waiting[np.uint64(count)] = seeker
                 count += 1
+    left = np.empty(len(drawn), np.int64)
+    count = 0
+    for pixel in drawn:
+        left[count] = pixel
+        count += cells[np.uint64(pixel)] == _FREE
     return partner, left[:count]
 
 
 @kernel
-def _augment(found: Longs, left: Longs, partner: Longs, rank: Ints, spans: Longs) -> None:
-    """Make the matching as large as it can be, by a shortest augmenting path from each of ``left``.
+def _augment(left: Longs, found: Longs, partner: Longs, rank: Ints, rows: Longs) -> int:
+    """Add as many pairs as can be added, by a shortest augmenting path from each of ``left``.
 
+    Paths start at drawn pixels and end at the nearest free found one. The other way round,
+    each person would get other spare pixels, and precision would be above the official figure.
     What a failed search has seen can lead to no free pixel later either, so it stays marked.
     """
-    is_seen = np.zeros(len(partner), np.bool_)
-    queue = np.empty(len(partner), np.int64)
-    came_from = np.empty(len(partner), np.int64)  # A place in the queue, or −1 for the seeker.
+    is_seen = np.zeros(len(found), np.bool_)
+    queue = np.empty(len(found), np.int64)
+    came_from = np.empty(len(found), np.int64)  # A place in the queue, or −1 for the seeker.
+    added = 0
     for seeker in left:
-        head, tail, end = -1, 0, -1
+        head, tail, end, nearest = -1, 0, -1, 0
         while head < tail and end < 0:
-            pixel = found[seeker if head < 0 else partner[queue[head]]]
-            for row in range(len(spans)):
-                first = rank[np.uint64(pixel + spans[row, 0])]
-                for target in range(first, rank[np.uint64(pixel + spans[row, 1])]):
-                    if not is_seen[np.uint64(target)]:
-                        is_seen[target] = True
-                        queue[tail], came_from[tail] = target, head
-                        if end < 0 and partner[target] < 0:
-                            end = tail
-                        tail += 1
+            pixel = seeker if head < 0 else partner[queue[head]]
+            for row in range(len(rows)):
+                centre, half = pixel + rows[row, 1], rows[row, 2]
+                first = rank[np.uint64(centre - half)]
+                for target in range(first, rank[np.uint64(centre + half + 1)]):
+                    if is_seen[np.uint64(target)]:
+                        continue
+                    is_seen[target] = True
+                    queue[tail], came_from[tail] = target, head
+                    if partner[target] < 0:
+                        squared = rows[row, 0] ** 2 + (found[target] - centre) ** 2
+                        if end < 0 or squared < nearest:
+                            end, nearest = tail, squared
+                    tail += 1
             head += 1
         if end >= 0:
             for i in range(tail):
@@ -145,3 +162,5 @@ def _augment(found: Longs, left: Longs, partner: Longs, rank: Ints, spans: Longs
                 partner[queue[end]] = partner[queue[came_from[end]]]
                 end = came_from[end]
             partner[queue[end]] = seeker
+            added += 1
+    return added

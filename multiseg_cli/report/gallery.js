@@ -13,7 +13,8 @@ const number = new Intl.NumberFormat("en").format;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const secondsOf = (image) => sum(Object.values(image.timings));
-const linkTo = (image) => `#${encodeURIComponent(image.name.toWellFormed())}`;
+// A name that is not UTF-8 cannot go in a URL until JSON has escaped it.
+const linkTo = (image) => `#${encodeURIComponent(JSON.stringify(image.name).slice(1, -1))}`;
 
 function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
@@ -15,7 +14,7 @@ from multiseg_cli import __version__
 from multiseg_cli.batch.records import Record, fingerprint, read_failures, read_records, record_path
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files import atomic
-from multiseg_cli.report.scenes import write_scene
+from multiseg_cli.report.scenes import shell_word, write_scene
 
 PAGE = "index.html"
 ASSETS = "report"
@@ -65,7 +64,7 @@ def write_report(folder: Path, *, jobs: int) -> Report:
             (report.warnings if asset else report.problems).append(f"{record.stem}: {message}")
 
     absolute = folder.resolve()
-    quoted_folder = shlex.quote(f"{absolute}{os.sep}")
+    quoted_folder = shell_word(f"{absolute}{os.sep}")
     batch = {"title": absolute.name, "folder": quoted_folder, "images": images}
     atomic.write_text(report.page, _render(batch | {"failures": failures}))
     used = {image["asset"] for image in images}

@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import os
 import shlex
 import zlib
 from collections.abc import Sequence
@@ -58,7 +59,7 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
         "picture": "data:image/jpeg;base64," + base64.b64encode(_jpeg(_as_bytes(planes))).decode(),
         "layers": [
             {
-                "file": shlex.quote(file),
+                "file": shell_word(file),
                 "is_pyramid": file == record.output("pyramid"),
                 "leaves": _pack(_sample(layer.leaves, shape)),
                 "areas": _pack(np.bincount(layer.leaves.reshape(-1))),
@@ -70,6 +71,13 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
     script = f"document.currentScript.scene = {json.dumps(scene)};\n"
     atomic.write_text(asset.with_suffix(".js"), script)
     return warning
+
+
+def shell_word(path: str) -> str:
+    """Quote a path, as bytes if it would not survive being shown and copied."""
+    if path.isprintable():
+        return shlex.quote(path)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(path)) + "'"
 
 
 def _read_layers(folder: Path, record: Record) -> dict[str, Hierarchy]:

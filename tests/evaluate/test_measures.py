@@ -86,6 +86,13 @@ def test_the_matching_is_as_large_as_any(shape, seed):
     assert matcher.count(np.flatnonzero(found)) == (most, drawn.sum(), most, found.sum())
 
 
+def test_a_pixel_that_gives_way_takes_the_nearest_spare_one():
+    drawn, other, found = np.zeros((3, 300, 400), bool)
+    drawn[50, [47, 50]] = True  # The left one can reach only the pixel under the right one.
+    found[[47, 50, 52], 50] = other[52, 50] = True
+    assert Matcher([drawn, other]).count(np.flatnonzero(found)) == (3, 3, 2, 3)
+
+
 def test_recall_pools_people_and_a_pixel_may_match_anyone():
     lines = np.zeros((3, 300, 400), bool)  # The tolerance is 3.75 pixels.
     lines[0, :, 100] = lines[1, :, 200] = lines[2, :, 300] = True

@@ -6,6 +6,8 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -144,6 +146,17 @@ def test_names_stay_text_and_the_command_gives_the_cut_on_screen(page):
     assert labels.max() == 7
     for (row, column), label in np.ndenumerate(labels):
         assert point_at(page, row, column).startswith(f"Region {label} ")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_the_command_holds_a_name_that_cannot_be_shown(page):
+    name = os.fsdecode(b"caf\xe9\n")
+    run(save("a.png").rename(f"{name}.png"), "-o", "out")
+    show(page)
+    open_first(page)
+    script = 'multiseg() { printf %s "$2"; }; ' + page.inner_text("#command")
+    dump = Path("out/pyramid", f"{name}.npz").resolve()
+    assert subprocess.check_output(["bash", "-c", script]) == bytes(dump)
 
 
 def test_without_a_hierarchy_the_slider_steps_through_the_saved_cuts(page):
