@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from multiseg_cli.arrays import Floats
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.image import Image
 from multiseg_cli.presets import Preset, load_preset
 from multiseg_cli.regions.segmentation import Segmentation
 
-MOST_BANDS_OF_A_STACK = 4
+# A first axis this short, before two longer ones, is a list of channels.
+MOST_LEADING_CHANNELS = 4
 
 
 def segment(
@@ -44,10 +46,10 @@ def segment(
     valid = None if mask is None else np.asarray(mask) != 0
     if valid is not None and valid.shape != pixels.shape[:2]:
         raise InputError(f"the mask is {valid.shape}, the image {pixels.shape[:2]}")
-    if pixels.ndim == 3 and len(pixels) <= MOST_BANDS_OF_A_STACK < min(pixels.shape[1:]):
+    if pixels.ndim == 3 and len(pixels) <= MOST_LEADING_CHANNELS < min(pixels.shape[1:]):
         raise InputError(f"{pixels.shape} has its channels first; use np.moveaxis(array, 0, -1)")
     holes = []
-    if np.ma.is_masked(array):
+    if isinstance(array, np.ma.MaskedArray):
         holes.append(np.atleast_3d(np.ma.getmaskarray(array)).any(axis=2))
     has_fourth = pixels.shape[2:] == (4,) and pixels.dtype.kind in "buif"
     if has_fourth and (_is_alpha(pixels[..., 3]) if is_colour is None else is_colour):
@@ -64,13 +66,13 @@ def segment(
     )
 
 
-def _is_alpha(band: np.ndarray) -> bool:
+def _is_alpha(band: NDArray[Any]) -> bool:
     """Alpha is mostly clear or fully opaque, and a measured band is mostly in between."""
     opaque = band == (np.iinfo(band.dtype).max if band.dtype.kind == "u" else 1)
     return bool(opaque.any() and np.count_nonzero(opaque | (band == 0)) > band.size / 2)
 
 
-def _boundary_strength(edges: np.ndarray) -> np.ndarray:
+def _boundary_strength(edges: NDArray[Any]) -> Floats:
     full_scale = np.iinfo(edges.dtype).max if edges.dtype.kind == "u" else 1
     strength = np.divide(edges, full_scale, dtype=np.float32, order="C")
     if not np.all((strength >= 0) & (strength <= 1)):

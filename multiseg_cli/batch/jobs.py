@@ -15,7 +15,7 @@ from multiseg_cli import __version__
 from multiseg_cli.batch.inputs import Input
 from multiseg_cli.batch.records import Failure, Record, failure_path, read_entry
 from multiseg_cli.batch.request import Cut, Request
-from multiseg_cli.batch.slot import Slot, folder_of
+from multiseg_cli.batch.slot import Slot, describe_clash, folder_of
 from multiseg_cli.errors import InputError, MultisegError, UsageError
 from multiseg_cli.files import atomic
 from multiseg_cli.files.result import Result
@@ -115,6 +115,9 @@ class Job(ABC):
             "refused" if isinstance(error, UsageError) else "failed"
         )
         return Outcome(self.name, state, (failure.error,), folder)
+
+    def describe_clash(self, rival: str) -> str:
+        return describe_clash(self.stem, self.item.path, rival)
 
     def _checked_plan(self) -> Plan:
         if self.problem is not None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from multiseg_cli.batch.inputs import Input, Shard
 from multiseg_cli.batch.jobs import Job
-from multiseg_cli.batch.slot import Slot, describe_clash
+from multiseg_cli.batch.slot import Slot
 
 
 def plan_jobs(
@@ -34,7 +34,7 @@ def _settle_clashes(jobs: list[Job]) -> Iterator[Job]:
             winners[job.stem] = job
     for job in jobs:
         if job.problem is None and winners[job.stem] is not job:
-            clash = describe_clash(job.stem, job.item.path, winners[job.stem].item.path)
+            clash = job.describe_clash(winners[job.stem].item.path)
             job = dataclasses.replace(job, problem=clash)
         yield job
 

@@ -44,6 +44,9 @@ class RecutJob(Job):
             make=functools.partial(_revive, result, time.perf_counter() - start),
         )
 
+    def describe_clash(self, rival: str) -> str:
+        return f"clashes with {rival} for the output name {self.stem!r}; cut each in its own call"
+
     def _read(self) -> Result:
         path = Path(self.item.path)
         result = read_pyramid(path, max_pixels=self.max_pixels)

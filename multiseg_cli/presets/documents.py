@@ -2,18 +2,19 @@
 
 import difflib
 import functools
+import importlib
 import os
+import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from multiseg_cli import configs
 from multiseg_cli.errors import UsageError
 from multiseg_cli.presets.syntax import parse
 
 FORMAT = 1
-SHIPPED = Path(configs.__file__).parent
+SHIPPED = Path(str(importlib.import_module("multiseg_cli.configs").__file__)).parent
 MOST_BYTES = 64 * 1024
 MOST_ANCESTORS = 16
 
@@ -98,6 +99,7 @@ def read_document(path: Path) -> Document:
     values = _parse_once(text, label)
     if not isinstance(values, dict):
         raise UsageError(f"{label}: expected lines of `key: value`, such as `extends: swa`")
-    if values.get("format", FORMAT) != FORMAT:
-        raise UsageError(f"{label}: format: this version of multiseg reads format {FORMAT} only")
+    if (version := values.get("format", FORMAT)) != FORMAT:
+        problem = f"this multiseg reads format {FORMAT} only, not {reprlib.repr(version)}"
+        raise UsageError(f"{label}: format: {problem}")
     return Document(label, path.absolute().parent, values, text)

@@ -5,7 +5,7 @@ import functools
 import os
 import reprlib
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
@@ -75,9 +75,11 @@ def check_keys(given: Given, valid: Iterable[str], schema: Any, section: str = "
             raise given.refuse("", f"unknown key {_join(section, str(name))!r}{hint}")
 
 
-@functools.cache
+_type_hints: Callable[..., dict[str, Any]] = functools.cache(get_type_hints)
+
+
 def fields_of(schema: Any) -> dict[str, Any]:
-    hints = get_type_hints(schema, include_extras=True)
+    hints = _type_hints(schema, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(schema) if field.init}
 
 

@@ -2,8 +2,11 @@ import csv
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
-from batch.harness import engine_calls, files, multiseg, record, run, save, save_many
+from batch.harness import blocks, engine_calls, files, multiseg, record, run, save, save_many
+
+from multiseg_cli.presets import preset_names
 
 CUT_KINDS = "labels,overlay,mean,regions,outlines,boundaries"
 
@@ -22,6 +25,25 @@ def test_cut_equals_run_without_the_engine(cut):
     assert len(results("run")) >= 19
     assert results("cut") == results("run")
     assert record("cut", "1/0001")["keys"] == record("run", "1/0001")["keys"]
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_cut_equals_run_for_every_shipped_preset(preset):
+    noise = np.random.default_rng(0).integers(0, 30, (48, 64, 3), np.uint8)
+    save("a.png", np.dstack([blocks(seed, cell=16) // 2 for seed in range(3)]) + noise)
+    multiseg("run", "--preset", preset, "a.png", "-o", "first")
+    multiseg("cut", "first", "-k", "3,7", "-o", "cut")
+    multiseg(
+        "run", "--preset", preset, "a.png", "-k", "3,7", "--save", "labels,overlay", "-o", "run"
+    )
+    assert len(results("run")) == 4
+    assert results("cut") == results("run")
+
+
+def test_two_dumps_of_one_name_clash():
+    run(save("a.png"), "-o", "one"), run("a.png", "--set", "bands=3", "-o", "two")
+    assert "its own call" in multiseg("cut", "one", "two", "-o", "out", status=1).stderr
+    assert files("out/labels") == files("one/labels")
 
 
 def test_cut_writes_where_run_would_and_keeps_sub_folders():
