@@ -50,6 +50,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_labels():
     assert "40 already done" in run("in", "-o", "there", status=1).stderr
 
 
+def test_a_malformed_address_is_one_line():
+    client = start(*RUN, save("a.png"), "--scheduler", "bogus://")
+    (line,) = client.communicate()[1].splitlines()
+    assert "unknown address scheme" in line
+    assert client.returncode == 2
+
+
+def test_losing_the_scheduler_is_one_line():
+    with dask("scheduler", "--port", "0") as scheduler:
+        wait_until(scheduler_address)
+        client = start(*RUN, save("a.png"), "--scheduler", scheduler_address())
+        assert "waiting for workers" in client.stderr.readline()
+        scheduler.kill()
+        lines = client.communicate(timeout=180)[1].splitlines()
+    assert lines == ["multiseg: lost the scheduler; the same command resumes"]
+    assert client.returncode == 1
+
+
 def test_an_absent_scheduler_is_one_line(monkeypatch):
     monkeypatch.setattr("multiseg_cli.batch.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
