@@ -1,1 +1,97 @@
-"""Average cuts of normalized affinity."""
+"""Average cuts of normalised affinity (Yu 2004), as K classes or as a hierarchy."""
+
+from typing import Any
+
+import numpy as np
+
+from multiseg_cli.cues.colour import grey, perceptual
+from multiseg_cli.engines import Ability, Engine
+from multiseg_cli.engines.average_cuts.appearance import describe
+from multiseg_cli.engines.average_cuts.classes import KWayCuts
+from multiseg_cli.engines.average_cuts.edges import EdgeMap, find_edges
+from multiseg_cli.engines.average_cuts.embedding import embed, separations
+from multiseg_cli.engines.average_cuts.graphs import Graph, build_graphs
+from multiseg_cli.engines.average_cuts.leaves import dimpled, find_nodes, gradient_magnitude
+from multiseg_cli.engines.average_cuts.levels import gather_levels, spectrum_arrays
+from multiseg_cli.engines.average_cuts.nesting import nest
+from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
+from multiseg_cli.engines.average_cuts.picture import Picture
+from multiseg_cli.engines.average_cuts.sizes import resample
+from multiseg_cli.engines.average_cuts.strength import edge_strengths
+from multiseg_cli.image import Image
+from multiseg_cli.regions.segmentation import Segmentation
+
+
+def segment(image: Image, parameters: AverageCutsParameters) -> Segmentation:
+    """Section 2.4: edges at several scales, affinity at several grids, one cut through them all."""
+    planes = perceptual(image, parameters.chroma) if parameters.colour else grey(image)
+    picture = Picture(planes, image.valid, image.is_colour and parameters.colour)
+    working = picture.within(parameters.working_pixels)
+    edge_maps = find_edges(working, parameters)
+    graphs = [graph for edge_map in edge_maps for graph in build_graphs(edge_map, parameters)]
+    cut = _cut_into_classes if parameters.hierarchy is None else _cut_into_hierarchy
+    return cut(picture, working, edge_maps, graphs, parameters)
+
+
+def _cut_into_classes(
+    picture: Picture,
+    working: Picture,
+    edge_maps: list[EdgeMap],
+    graphs: list[Graph],
+    parameters: AverageCutsParameters,
+) -> Segmentation:
+    gradient = gradient_magnitude(working, parameters.leaves.blur)
+    nodes = find_nodes(dimpled(gradient), working, parameters.leaves)
+    cuts = KWayCuts(graphs, nodes.labels, picture.valid, parameters)
+    return Segmentation(
+        classes=cuts.labels,
+        summary=lambda: {"nodes": nodes.labels} | spectrum_arrays(cuts.labelled_spectrum()),
+        levels=lambda: gather_levels(edge_maps, nodes.labels, cuts.labelled_spectrum()),
+        facts=_facts(picture, working, graphs) | {"nodes": nodes.count, "cuts": cuts.cuts},
+    )
+
+
+def _cut_into_hierarchy(
+    picture: Picture,
+    working: Picture,
+    edge_maps: list[EdgeMap],
+    graphs: list[Graph],
+    parameters: AverageCutsParameters,
+) -> Segmentation:
+    settings = parameters.hierarchy
+    assert settings is not None
+    gradient = gradient_magnitude(picture, parameters.leaves.blur)
+    texture = settings.texture and settings.texture.leaf_weight * picture.roughness
+    nodes = find_nodes(gradient, picture, parameters.leaves, texture)
+    if working is not picture:
+        gradient = gradient_magnitude(working, parameters.leaves.blur)
+    labels = resample(nodes.labels, working.valid.shape)
+    spectrum = embed(graphs, nodes, labels, parameters)
+    apart = separations(spectrum, nodes.borders.pairs, settings.least_eigenvalue)
+    strengths = edge_strengths(gradient, working.valid, edge_maps, nodes, settings)
+    strengths += np.float32(settings.eigenvector_weight) * apart * nodes.lengths
+    hierarchy = nest(nodes, strengths, describe(working, nodes, settings), settings.merging)
+    counts = {"nodes": nodes.count, "leaves": hierarchy.leaf_count}
+    return Segmentation(
+        hierarchy=hierarchy,
+        summary=lambda: (
+            {"leaf_nodes": hierarchy.leaf_labels(k=nodes.count)} | spectrum_arrays(spectrum)
+        ),
+        levels=lambda: gather_levels(edge_maps, labels, spectrum),
+        facts=_facts(picture, working, graphs) | counts,
+    )
+
+
+def _facts(picture: Picture, working: Picture, graphs: list[Graph]) -> dict[str, Any]:
+    return {
+        "working_scale": (working.valid.size / picture.valid.size) ** 0.5,
+        "working_shape": list(working.valid.shape),
+        "graphs": len(graphs),
+    }
+
+
+def _abilities(parameters: AverageCutsParameters) -> set[Ability]:
+    return {"levels"} if parameters.hierarchy is None else {"hierarchy", "levels"}
+
+
+ENGINE = Engine(AverageCutsParameters, segment, _abilities)

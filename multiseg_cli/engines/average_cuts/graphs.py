@@ -1,0 +1,184 @@
+"""Step 2, second half: a graph per edge map and grid, of each pixel's best neighbours (eq. 5, 7).
+
+Every graph is a stencil, so a link is one 16-bit key: ten bits of contour cost above six that name
+the offset. Offsets are numbered nearest first, so the least keys are the best neighbours and ties
+go to the nearest.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints, Longs, Mask
+from multiseg_cli.engines.average_cuts.contours import (
+    FULL_COST,
+    Costs,
+    line_costs,
+    raise_to,
+    step_costs,
+)
+from multiseg_cli.engines.average_cuts.edges import EdgeMap
+from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
+from multiseg_cli.kernels import kernel
+
+OFFSET_BITS = 6
+OFFSET_MASK = (1 << OFFSET_BITS) - 1
+NO_LINK = 0xFFFF  # Has no affinity and leads back to its own pixel.
+LARGEST_EXPONENT = 40  # Keeps products of weights clear of denormal numbers.
+CHUNK = 1024  # Pixels whose keys are sorted together, within the first-level cache.
+AT_ONCE = 4  # Candidates per pass over the best keys; every stencil has a multiple of 4.
+
+
+@dataclass(frozen=True)
+class Graph:
+    """One W·D⁻¹ on the flat pixels of a picture of this ``shape``.
+
+    Pixel p has a link for each of ``keys[:, p]``, to ``p + shifts[key & OFFSET_MASK]``, of weight
+    ``affinities[key >> OFFSET_BITS] * shares[p]``, and to itself of ``own_affinity * shares[p]``.
+    """
+
+    keys: Costs
+    shifts: Longs
+    affinities: Floats
+    shares: Floats
+    own_affinity: float
+    shape: tuple[int, ...]
+    name: str
+
+    def links(self) -> tuple[Ints, Floats]:
+        """The (links, pixels) targets and weights spelt out, each pixel's link to itself first."""
+        pixels = np.arange(len(self.shares))
+        targets = np.vstack([pixels, pixels + self.shifts[self.keys & OFFSET_MASK]])
+        own = np.full(len(pixels), self.own_affinity, np.float32)
+        affinities = np.vstack([own, self.affinities[self.keys >> OFFSET_BITS]])
+        return targets.astype(np.int32), affinities * self.shares
+
+
+def build_graphs(edge_map: EdgeMap, parameters: AverageCutsParameters) -> list[Graph]:
+    """One graph per grid, with neighbours g·d apart."""
+    valid = edge_map.valid
+    width = valid.shape[1]
+    offsets, directions, direction_of = _stencil(parameters.radius)
+    steps = step_costs(edge_map.response, edge_map.peak)
+    lines = line_costs(steps, width, directions, edge_map.distance)
+    room = _room(valid)
+    affinities = _affinities(parameters.sensitivity)
+    own_affinity = float(parameters.own_neighbour)
+    graphs = []
+    for grid in parameters.grids:
+        keys = np.empty((parameters.neighbours - parameters.own_neighbour, valid.size), np.uint16)
+        _select(lines, room, offsets, direction_of, width, edge_map.distance, grid, keys)
+        spacing = grid * edge_map.distance
+        shifts = np.zeros(OFFSET_MASK + 1, np.int64)
+        shifts[: len(offsets)] = spacing * (offsets[:, 0] * width + offsets[:, 1])
+        shares = _shares(keys, affinities, own_affinity, valid.reshape(-1))
+        name = f"{edge_map.name}_g{grid}"
+        graphs.append(Graph(keys, shifts, affinities, shares, own_affinity, valid.shape, name))
+    return graphs
+
+
+@functools.cache
+def _stencil(radius: int) -> tuple[Longs, Longs, Longs]:
+    """The offsets nearest first, the forward directions, and the direction of each offset."""
+    span = range(-radius, radius + 1)
+    offsets = sorted(((y, x) for y in span for x in span if y or x), key=lambda o: math.hypot(*o))
+    directions = [offset for offset in offsets if offset > (0, 0) and math.gcd(*offset) == 1]
+    direction_of = [
+        next(i for i, (dy, dx) in enumerate(directions) if dy * x == dx * y) for y, x in offsets
+    ]
+    return np.array(offsets), np.array(directions), np.array(direction_of)
+
+
+def _affinities(sensitivity: float) -> Floats:
+    """Eq. 3 for every cost."""
+    energy = (np.arange(FULL_COST + 1) / FULL_COST) ** 2
+    affinities = np.exp(-np.minimum(energy / sensitivity, LARGEST_EXPONENT))
+    return np.append(affinities, 0).astype(np.float32)
+
+
+def _room(valid: Mask) -> Costs:
+    """Each pixel's column counted from 1, from the left and from the right; 0 where masked.
+
+    A sideways move of n that lands on a pixel with no more room than n has wrapped round the frame.
+    """
+    columns = np.minimum(np.arange(1, valid.shape[1] + 1), NO_LINK).astype(np.uint16)
+    return np.stack([valid * columns, valid * columns[::-1]]).reshape(2, -1)
+
+
+@kernel
+def _select(
+    lines: Costs,
+    room: Costs,
+    offsets: Longs,
+    direction_of: Longs,
+    width: int,
+    distance: int,
+    grid: int,
+    keys: Costs,
+) -> None:
+    """Keep each pixel's least keys, in rising order."""
+    count = keys.shape[1]
+    candidates = np.empty(AT_ONCE * CHUNK, np.uint16)
+    best = np.empty((len(keys), CHUNK), np.uint16)
+    for start in range(0, count, CHUNK):
+        best[:] = NO_LINK
+        for index in range(len(offsets)):
+            dy, dx = offsets[index, 0], offsets[index, 1]
+            shift = grid * distance * (dy * width + dx)
+            pieces = grid * math.gcd(dy, dx)
+            slot = index % AT_ONCE
+            costs = candidates[slot * CHUNK : (slot + 1) * CHUNK]
+            costs[:] = 0
+            # Lines are stored forward, so a backward one is read from its far end.
+            origin = start if dy > 0 or (dy == 0 and dx > 0) else start + shift
+            for piece in range(pieces):
+                raise_to(costs, lines[direction_of[index]], origin + piece * abs(shift) // pieces)
+            sideways = grid * distance * abs(dx)
+            _make_keys(costs, index, room[1 if dx < 0 else 0], start + shift, sideways)
+            if slot == AT_ONCE - 1:
+                for rank in range(len(best)):
+                    _keep_least(best[rank], candidates)
+        for rank in range(len(best)):
+            kept, found = keys[rank, start : start + CHUNK], best[rank]
+            for i in range(len(kept)):
+                kept[i] = found[i]
+
+
+@kernel(inline=True, borrows=True)
+def _make_keys(costs: Costs, index: int, room: Costs, target: int, sideways: int) -> None:
+    first = min(max(-target, 0), len(costs))
+    last = max(min(len(room) - target, len(costs)), first)
+    costs[:first] = NO_LINK
+    costs[last:] = NO_LINK
+    inside, landing = costs[first:last], room[max(target, 0) :]
+    needed, name = np.uint16(sideways), np.uint16(index)
+    for i in range(len(inside)):
+        key = np.uint16((inside[i] << OFFSET_BITS) | name)
+        inside[i] = key if landing[i] > needed else np.uint16(NO_LINK)
+
+
+@kernel(inline=True, borrows=True)
+def _keep_least(best: Costs, candidates: Costs) -> None:
+    """One rank of an insertion sort: the losers stay candidates for the next rank."""
+    for i in range(CHUNK):
+        least = best[i]
+        for slot in range(AT_ONCE):
+            candidate = candidates[slot * CHUNK + i]
+            candidates[slot * CHUNK + i] = max(least, candidate)
+            least = min(least, candidate)
+        best[i] = least
+
+
+@kernel
+def _shares(keys: Costs, affinities: Floats, own_affinity: float, valid: Mask) -> Floats:
+    """D⁻¹ of eq. 16, and 0 for a pixel that is masked or has no neighbour."""
+    shares = np.full(len(valid), own_affinity, np.float32)
+    for rank in range(len(keys)):
+        row = keys[rank]
+        for i in range(len(shares)):
+            shares[i] += affinities[np.uint16(row[i] >> OFFSET_BITS)]
+    for i in range(len(shares)):
+        shares[i] = np.float32(1) / shares[i] if valid[i] & (shares[i] > 0) else np.float32(0)
+    return shares

@@ -1,0 +1,94 @@
+"""The groups of pixels on which the eigenproblem is solved: gradient basins, merged by likeness."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from multiseg_cli.arrays import Doubles, Floats, Ints
+from multiseg_cli.cues.resample import blur
+from multiseg_cli.engines.average_cuts.parameters import LeafParameters
+from multiseg_cli.engines.average_cuts.picture import Picture
+from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
+from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.contrast import Linkage, merge_by_contrast
+from multiseg_cli.regions.hierarchy import Hierarchy, relabel
+
+# Ward's cost, under a root. Only the order of these merges is used, not their heights.
+WARD = Linkage(full_size=1e9, size_exponent=0.5, rim=0, half_cost=1e-3, steepness=1)
+DIMPLE_SPACING, DIMPLE_DEPTH = 4, 1e-5  # Far below the least step of the working range.
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """``labels`` 1..``count`` are a cut of ``basins``; ``sums`` holds area, then each plane's sum."""
+
+    basins: Hierarchy
+    labels: Ints
+    count: int
+    sums: Doubles
+
+    @cached_property
+    def borders(self) -> Borders:
+        return find_borders(self.labels, self.count)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self.borders.lengths()
+
+
+def gradient_magnitude(picture: Picture, sigma: float) -> Floats:
+    return _gradient_magnitude(blur(picture.reduced(1)[0], sigma))
+
+
+def dimpled(height: Floats) -> Floats:
+    """Add a grid of shallow pits, so that level ground has many basins and can be cut anywhere."""
+    rows, columns = (np.abs(np.arange(size) % DIMPLE_SPACING - 1) for size in height.shape)
+    return height + DIMPLE_DEPTH * np.add.outer(rows, columns, dtype=np.float32)
+
+
+def find_nodes(
+    height: Floats, picture: Picture, parameters: LeafParameters, texture: Floats | None = None
+) -> Nodes:
+    """Compact groups that keep to the edges. Each island of the mask adds one to their number.
+
+    Basins whose means of the ``texture`` planes differ are also kept apart.
+    """
+    leaves, leaf_count = basins(height, picture.valid)
+    borders = find_borders(leaves, leaf_count)
+    pairs, strengths = borders.pairs, np.outer(borders.lengths(), [1, parameters.evenness])
+    del borders  # Its cracks are the largest array of a large picture.
+    leaf_sums = region_sums(leaves, leaf_count, picture.planes)
+    features = leaf_sums
+    if texture is not None:
+        features = np.hstack([leaf_sums, region_sums(leaves, leaf_count, texture)[:, 1:]])
+    merged = merge_by_contrast(leaves, pairs, features, strengths, WARD)
+    islands = leaf_count - len(merged.merges)
+    count = min(leaf_count, parameters.nodes + islands - 1)
+    table = merged.leaf_labels(k=count)
+    sums = np.stack([np.bincount(table, column) for column in leaf_sums.T], axis=1)
+    return Nodes(merged, relabel(leaves, table), count, sums)
+
+
+@kernel
+def _gradient_magnitude(planes: Floats) -> Floats:
+    count, height, width = planes.shape
+    result = np.zeros((height, width), np.float32)
+    for y in range(height):
+        total = result[y]
+        for c in range(count):
+            above, row, below = (
+                planes[c, max(y - 1, 0)],
+                planes[c, y],
+                planes[c, min(y + 1, height - 1)],
+            )
+            for x in range(width):
+                total[x] += (below[x] - above[x]) ** 2
+            for x in range(width - 2):
+                total[x + 1] += (row[x + 2] - row[x]) ** 2
+            total[0] += (row[min(1, width - 1)] - row[0]) ** 2
+            total[width - 1] += (row[width - 1] - row[max(width - 2, 0)]) ** 2
+        for x in range(width):
+            total[x] = np.float32(0.5) * np.sqrt(total[x])
+    return result

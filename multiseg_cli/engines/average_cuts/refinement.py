@@ -1,0 +1,34 @@
+"""Step 3, from the leaves' eigenvectors to the pixels': a few steps of block Lanczos."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.engines.average_cuts.eigenvectors import Spectrum, whitening
+from multiseg_cli.lanes import LANES, aligned_zeros
+
+CONVERGED = 1e-8  # A residual of this squared length is rounding error, not a new direction.
+
+
+def refine(multiply: Callable[[Floats], Floats], start: Floats, steps: int) -> Spectrum:
+    """The best ``LANES`` vectors within ``steps`` products of an orthonormal (pixels, LANES) block."""
+    blocks = [start]
+    projected = np.zeros(((steps + 1) * LANES,) * 2)
+    for step in range(steps + 1):
+        product = multiply(blocks[step])
+        overlaps = [block.T @ product for block in blocks]
+        size = len(blocks) * LANES
+        projected[:size, size - LANES : size] = np.vstack(overlaps)
+        if step < steps:
+            for block, overlap in zip(blocks, overlaps, strict=True):
+                product -= block @ overlap
+            mix = whitening(product, CONVERGED)
+            mix[:, np.square(mix).sum(axis=0) > 0.5 / CONVERGED] = 0
+            blocks.append(np.matmul(product, mix.astype(np.float32), aligned_zeros(*start.shape)))
+    values, rotation = np.linalg.eigh(projected, UPLO="U")
+    mixes = np.split(rotation[:, : -LANES - 1 : -1].astype(np.float32), len(blocks))
+    vectors = blocks[0] @ mixes[0]
+    for block, mix in zip(blocks[1:], mixes[1:], strict=True):
+        vectors += block @ mix
+    return Spectrum(values[: -LANES - 1 : -1], vectors)

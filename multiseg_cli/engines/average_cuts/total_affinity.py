@@ -1,0 +1,84 @@
+"""Step 3, the matrix: the mean over the graphs of (A + Aᵀ)/2 (eq. 15), used straight from the keys.
+
+Means instead of the paper's sums put the objective and its bound near 1 for any number of graphs.
+"""
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints, Longs
+from multiseg_cli.engines.average_cuts.contours import Costs
+from multiseg_cli.engines.average_cuts.graphs import OFFSET_BITS, OFFSET_MASK, Graph
+from multiseg_cli.engines.average_cuts.sizes import resample
+from multiseg_cli.kernels import kernel
+from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, splat, store
+
+
+def multiply(graphs: list[Graph], vectors: Floats) -> Floats:
+    """The matrix times (pixels, LANES) vectors."""
+    product = aligned_zeros(*vectors.shape)
+    for graph in graphs:
+        links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
+        _multiply(*links, 0.5 / len(graphs), vectors, product)
+    return product
+
+
+def contract(graphs: list[Graph], nodes: Ints, count: int) -> Floats:
+    """The (count, count) sums of the matrix over groups of pixels, which are labelled from 1.
+
+    A pixel of a reduced graph stands for its whole block, and joins the group at the block's middle.
+    """
+    total = np.zeros((count + 1, count + 1), np.float32)
+    samples = {shape: resample(nodes, shape) for shape in {graph.shape for graph in graphs}}
+    for graph in graphs:
+        links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
+        groups = samples[graph.shape].reshape(-1)
+        _contract(*links, 0.5 * nodes.size / groups.size / len(graphs), groups, total)
+    return total[1:, 1:] + total[1:, 1:].T
+
+
+@kernel
+def _multiply(
+    keys: Costs,
+    shifts: Longs,
+    affinities: Floats,
+    shares: Floats,
+    own_affinity: float,
+    gain: float,
+    vectors: Floats,
+    product: Floats,
+) -> None:
+    nothing = splat(0.0)
+    for pixel in range(len(shares)):
+        here = pixel * LANES
+        share = splat(shares[pixel] * np.float32(gain))
+        own = load(vectors, here)
+        sent = multiply_add(share, own, nothing)
+        gathered = multiply_add(splat(2 * own_affinity), own, nothing)
+        for rank in range(len(keys)):
+            key = np.uint64(keys[rank, pixel])
+            there = here + shifts[key & np.uint64(OFFSET_MASK)] * LANES
+            affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
+            gathered = multiply_add(affinity, load(vectors, there), gathered)
+            store(product, there, multiply_add(affinity, sent, load(product, there)))
+        store(product, here, add(load(product, here), multiply_add(share, gathered, nothing)))
+
+
+@kernel
+def _contract(
+    keys: Costs,
+    shifts: Longs,
+    affinities: Floats,
+    shares: Floats,
+    own_affinity: float,
+    gain: float,
+    nodes: Ints,
+    total: Floats,
+) -> None:
+    for pixel in range(len(shares)):
+        node = np.uint32(nodes[pixel])
+        share = shares[pixel] * np.float32(gain)
+        total[node, node] += share * np.float32(own_affinity)
+        for rank in range(len(keys)):
+            key = np.uint64(keys[rank, pixel])
+            other = nodes[np.uint64(pixel + shifts[key & np.uint64(OFFSET_MASK)])]
+            total[node, np.uint32(other)] += share * affinities[key >> np.uint64(OFFSET_BITS)]
