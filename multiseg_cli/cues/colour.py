@@ -32,9 +32,15 @@ def perceptual(image: Image, chroma: float) -> Floats:
     """(C, H, W): (L*, chroma·a*, chroma·b*)/100 for colour, else the bands over √C."""
     if not image.is_colour:
         return image.channels / np.float32(np.sqrt(len(image.channels)))
-    lab = np.empty_like(image.channels)
-    _to_lab(image.channels.reshape(3, -1), np.float32(chroma), *_TABLES, lab.reshape(3, -1))
-    return lab
+    return lab(image, chroma)
+
+
+def lab(image: Image, chroma: float = 1.0) -> Floats:
+    """(L*, chroma·a*, chroma·b*)/100 of a colour or a grey picture."""
+    rgb = image.channels if image.is_colour else image.channels.repeat(3, axis=0)
+    result = np.empty_like(rgb)
+    _to_lab(rgb.reshape(3, -1), np.float32(chroma), *_TABLES, result.reshape(3, -1))
+    return result
 
 
 @kernel(inline=True, borrows=True)

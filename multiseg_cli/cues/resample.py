@@ -1,8 +1,10 @@
 """Shrinking and smoothing, with masked pixels left out."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.image import Image
@@ -31,6 +33,22 @@ def shrink(planes: Floats, valid: Mask, shape: tuple[int, int]) -> tuple[Floats,
 def nearest_sources(size: int, source_size: int) -> Ints:
     """For each of ``size`` positions along an axis, the source pixel under its centre."""
     return ((2 * np.arange(size) + 1) * source_size // (2 * size)).astype(np.int32)
+
+
+def stretch(plane: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+    """Resample the last two axes to ``shape``, taking the nearest pixel."""
+    rows, columns = map(nearest_sources, shape, plane.shape[-2:])
+    return plane.take(columns, axis=-1).take(rows, axis=-2)
+
+
+def fill_holes(planes: NDArray[Any], valid: Mask) -> NDArray[Any]:
+    """Give each masked pixel the values of the nearest valid one, so that a hole has no edge."""
+    if valid.all():
+        return planes
+    from scipy.ndimage import distance_transform_edt
+
+    rows, columns = distance_transform_edt(~valid, return_distances=False, return_indices=True)
+    return np.ascontiguousarray(planes[..., rows, columns])
 
 
 def blur(planes: Floats, sigma: float, valid: Mask | None = None) -> Floats:

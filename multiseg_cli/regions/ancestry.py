@@ -4,6 +4,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Ints
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.pieces import find_root
 
 
 @kernel
@@ -40,3 +41,18 @@ def joining_merge(links: Ints, a: int, b: int) -> int:
             break
         a = links[a, 0]
     return merge
+
+
+@kernel
+def merges_across(pairs: Ints, leaf_count: int) -> tuple[Ints, Ints]:
+    """Merge across pairs of leaves in order. Also return the pairs that joined two regions."""
+    parents = np.arange(2 * leaf_count + 1, dtype=np.int32)
+    merges, used = np.empty((leaf_count, 2), np.int32), np.empty(leaf_count, np.int32)
+    made = 0
+    for i in range(len(pairs)):
+        one, other = find_root(parents, pairs[i, 0]), find_root(parents, pairs[i, 1])
+        if one != other:
+            parents[one] = parents[other] = leaf_count + 1 + made
+            merges[made, 0], merges[made, 1], used[made] = one, other, i
+            made += 1
+    return merges[:made], used[:made]

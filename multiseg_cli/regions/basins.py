@@ -1,4 +1,4 @@
-"""Leaves from a height map, and connected pieces of a label map."""
+"""Leaves from a height map."""
 
 import numpy as np
 
@@ -58,32 +58,3 @@ def _label_sinks(targets: Ints, valid: Mask) -> int:
     for i in range(len(targets)):
         targets[i] = ~targets[i]
     return count
-
-
-def pieces(labels: Ints) -> tuple[Ints, int]:
-    """Label the 4-connected pieces of equal non-zero labels 1..n in raster order."""
-    result = _join_equal(labels.reshape(-1), labels.shape[1])
-    return result.reshape(labels.shape), _label_sinks(result, labels.reshape(-1) != 0)
-
-
-@kernel(inline=True, borrows=True)
-def find_root(parents: Ints, node: int) -> int:
-    """Union-find with path halving."""
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
-@kernel
-def _join_equal(labels: Ints, width: int) -> Ints:
-    parents = np.empty(len(labels), np.int32)
-    for start in range(0, len(labels), width):
-        for i in range(start, start + width):
-            left = i > start and labels[i - 1] == labels[i]
-            up = start > 0 and labels[i - width] == labels[i]
-            parents[i] = parents[i - 1] if left else (parents[i - width] if up else i)
-            if left and up and labels[i - width - 1] != labels[i]:
-                one, other = find_root(parents, i - 1), find_root(parents, i - width)
-                parents[max(one, other)] = min(one, other)
-    return parents

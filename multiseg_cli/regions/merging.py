@@ -19,7 +19,8 @@ from multiseg_cli.regions.hierarchy import Hierarchy
 
 AREA, LENGTH = 0, 0  # The first column of the region sums, and of the border sums.
 GONE = -1
-MERGED, STALE, QUEUED = range(3)  # Entries of `Merger.counts`.
+# Entries of `Merger.counts`; the last is the region that the latest merge made.
+MERGED, STALE, QUEUED, GROWN = range(4)
 # All of a region's borders are rescored once it has grown this much, not at every merge, which
 # would be quadratic for a background with many neighbours.
 REGROWTH = 1.1
@@ -58,7 +59,7 @@ def start_merging(pairs: Ints, regions: Floats | Doubles, borders: Floats | Doub
         perimeter=np.zeros(size, np.float32),
         merges=np.empty((size, 2), np.int32),
         costs=np.empty(size, np.float32),
-        counts=np.array([0, border_count, 0], np.int64),
+        counts=np.array([0, border_count, 0, 0], np.int64),
         stale=np.arange(border_count, dtype=np.int32),
         node=np.arange(size, dtype=np.int32),
         scored_area=regions[:, AREA].astype(np.float32),
@@ -112,7 +113,7 @@ def merge_cheapest(merger: Merger) -> bool:
     if merger.degree[kept] < merger.degree[lost]:
         kept, lost = lost, kept
     step = merger.counts[MERGED]
-    merger.counts[MERGED] += 1
+    merger.counts[MERGED], merger.counts[GROWN] = step + 1, kept
     merger.merges[step, 0], merger.merges[step, 1] = merger.node[kept], merger.node[lost]
     merger.costs[step] = np.int32(merger.heap[0] >> 32).view(np.float32)
     merger.node[kept] = len(merger.regions) + step

@@ -10,7 +10,7 @@ import numpy as np
 from multiseg_cli.arrays import Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import find_borders
-from multiseg_cli.regions.ancestry import joining_merge, link_leaves
+from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
 from multiseg_cli.regions.pieces import find_root, label_pieces
 from multiseg_cli.regions.properties import areas
@@ -44,7 +44,7 @@ def prune_hierarchy(hierarchy: Hierarchy, min_size: int) -> Hierarchy:
     kept = _has_two_large_sides(merges, sizes, min(min_size, hierarchy.leaves.size + 1))
     new_leaf = _renumber(_join(bridges[~kept], leaf_count))
     new_count = int(new_leaf.max())
-    new_merges = _merges_across(new_leaf[bridges[kept]], new_count)
+    new_merges, _ = merges_across(new_leaf[bridges[kept]], new_count)
     leaves = relabel(hierarchy.leaves, new_leaf)
     return Hierarchy(leaves, new_merges, hierarchy.heights[kept], new_count)
 
@@ -103,17 +103,6 @@ def _join(pairs: Ints, count: int) -> Ints:
     for node in range(count + 1):
         roots[node] = find_root(roots, node)
     return roots
-
-
-@kernel
-def _merges_across(bridges: Ints, leaf_count: int) -> Ints:
-    parents = np.arange(leaf_count + 1 + len(bridges), dtype=np.int32)
-    merges = np.empty((len(bridges), 2), np.int32)
-    for i in range(len(bridges)):
-        for side in range(2):
-            merges[i, side] = find_root(parents, bridges[i, side])
-            parents[merges[i, side]] = leaf_count + 1 + i
-    return merges
 
 
 @kernel

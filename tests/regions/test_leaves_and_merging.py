@@ -5,8 +5,9 @@ import pytest
 from skimage import measure
 
 from multiseg_cli.regions.adjacency import find_borders, region_sums
-from multiseg_cli.regions.basins import basins, pieces
+from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.contrast import Linkage, merge_by_contrast
+from multiseg_cli.regions.pieces import label_pieces
 
 SEEDS = range(12)
 
@@ -45,7 +46,7 @@ def test_level_ground_is_one_basin():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_pieces_match_scikit_image(seed):
     labels = np.random.default_rng(seed).integers(0, 3, (17, 23), np.int32)
-    np.testing.assert_array_equal(pieces(labels)[0], measure.label(labels, connectivity=1))
+    np.testing.assert_array_equal(label_pieces(labels)[0], measure.label(labels, connectivity=1))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

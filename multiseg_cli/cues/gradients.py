@@ -1,0 +1,24 @@
+"""Gradient magnitudes."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.kernels import kernel
+
+
+@kernel(reorder=True)
+def gradient_magnitude(planes: Floats) -> Floats:
+    """(H, W): the norm of the central differences of all (C, H, W) planes, per pixel of distance."""
+    count, height, width = planes.shape
+    result = np.zeros((height, width), np.float32)
+    for y in range(height):
+        squares = result[y]
+        for c in range(count):
+            above, row, below = planes[c, max(y - 1, 0)], planes[c, y], planes[c, min(y + 1, height - 1)]
+            for x in range(width):
+                squares[x] += (below[x] - above[x]) ** 2
+            for x in range(width - 2):
+                squares[x + 1] += (row[x + 2] - row[x]) ** 2
+        for x in range(width):
+            squares[x] = np.float32(0.5) * np.sqrt(squares[x])
+    return result

@@ -1,0 +1,1 @@
+"""The fitted edge network: its declaration, and running it with numba."""

@@ -1,0 +1,99 @@
+"""How a network is declared. The numba runner and the trainer both read this one form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.vectors import LANES
+
+# The input is (RGB − INPUT_MEAN) / INPUT_DEVIATION, as backbones fitted on ImageNet expect.
+INPUT_MEAN = (0.485, 0.456, 0.406)
+INPUT_DEVIATION = (0.229, 0.224, 0.225)
+COARSEST_STRIDE = 16
+# The last layer has half the size. Its channels are the boundary logits of a 2×2 block of pixels,
+# the logit of a boundary nearby, and an embedding in which the pixels of one object lie close.
+OUTPUTS = 16
+NEARBY = 4
+EMBEDDING = 5
+
+
+class Layer(NamedTuple):
+    """Layer i makes map i + 1 from map ``source``, plus map ``added``. Map 0 is the input.
+
+    "filter" is a convolution to ``width`` channels, "pool" a 3×3 maximum at stride 2, and "grow" a
+    bilinear doubling.
+    """
+
+    kind: Literal["filter", "pool", "grow"]
+    source: int
+    width: int
+    size: int = 3
+    stride: int = 1
+    relu: bool = True
+    added: int | None = None
+
+    @property
+    def padding(self) -> int:
+        return (self.size - 1) // 2
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """``filters[i]`` is (width, size·size·inputs + 1): rows, columns, channels, then the bias."""
+
+    layers: tuple[Layer, ...]
+    filters: dict[int, Floats]
+
+    @cached_property
+    def packed(self) -> dict[int, Floats]:
+        return {index: pack(matrix) for index, matrix in self.filters.items()}
+
+
+def filter_shapes(layers: tuple[Layer, ...]) -> dict[int, tuple[int, int]]:
+    widths = [len(INPUT_MEAN), *(layer.width for layer in layers)]
+    return {
+        index: (layer.width, layer.size**2 * widths[layer.source] + 1)
+        for index, layer in enumerate(layers)
+        if layer.kind == "filter"
+    }
+
+
+def check_layers(layers: tuple[Layer, ...]) -> None:
+    """Raise ValueError unless the layers fit together, since the kernels check no bounds."""
+    maps = [(len(INPUT_MEAN), 1.0)]  # The width and stride of each.
+    for index, layer in enumerate(layers):
+        sources = range(1, len(maps)) if index else range(1)
+        if layer.source not in sources or layer.added not in (*sources, None):
+            raise ValueError(f"layer {index} reads a map that it cannot")
+        width, stride = maps[layer.source]
+        made = layer.width, stride * (0.5 if layer.kind == "grow" else layer.stride)
+        fits = {
+            "filter": layer.size in ((1, 3) if index else range(3, 8)) and layer.stride in (1, 2),
+            "pool": index > 0 and (layer.width, layer.stride) == (width, 2),
+            "grow": index > 0 and layer.width == width and layer.added is not None,
+        }.get(layer.kind, False)
+        fits &= layer.width in range(LANES, 1025, LANES) and 2 <= made[1] <= COARSEST_STRIDE
+        if not fits or (layer.added is not None and maps[layer.added] != made):
+            raise ValueError(f"layer {index} does not fit the ones before it")
+        maps.append(made)
+    if maps[-1] != (OUTPUTS, 2):
+        raise ValueError(f"the last layer must give {OUTPUTS} channels at half size")
+
+
+def pack(matrix: Floats) -> Floats:
+    """(width, taps) to (width / 16, taps, 16), the order in which `filter_tile` reads weights."""
+    blocks = matrix.reshape(-1, LANES, matrix.shape[1]).transpose(0, 2, 1)
+    packed = aligned_empty(blocks.shape)
+    packed[...] = blocks
+    return packed
+
+
+def aligned_empty(shape: tuple[int, ...]) -> Floats:
+    """A float32 array that starts on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape))
+    memory = np.empty(size + LANES, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    return memory[start : start + size].reshape(shape)

@@ -1,0 +1,80 @@
+"""The working scale: a big photo is shrunk, while a big micrograph keeps its small objects."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from multiseg_cli.arrays import Doubles, Floats, Mask
+from multiseg_cli.cues.resample import shrink
+from multiseg_cli.image import Image
+from multiseg_cli.kernels import kernel
+from multiseg_cli.schema import Between
+
+LEAST_FACTOR = 1.25  # Shrinking by less blurs more than it saves.
+LEAST_SIDE = 64
+FIRST_OCTAVE = 2  # Detail under 4 pixels is grain, never an object.
+FALL = 3.0
+LEAST_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Shrink to about ``pixels``, but leave small objects ``object_size`` pixels wide."""
+
+    pixels: Annotated[int, Between(1000, 1e9)]
+    object_size: Annotated[float, Between(1, 1e4)]
+
+
+def working_shape(image: Image, scale: Scale | None) -> tuple[int, int]:
+    if scale is None:
+        return image.shape
+    height, width = image.shape
+    # A long strip is a row of pictures, each three times as long as it is wide.
+    picture = min(np.count_nonzero(image.valid), 3 * min(height, width) ** 2)
+    factor = min(np.sqrt(picture / scale.pixels), min(height, width) / LEAST_SIDE)
+    if factor >= LEAST_FACTOR:
+        factor = min(factor, object_size(image) / scale.object_size)
+    if factor < LEAST_FACTOR:
+        return image.shape
+    return round(height / factor), round(width / factor)
+
+
+def object_size(image: Image) -> float:
+    """The width of the things that the picture is strewn with, or infinity for a scene.
+
+    A scene has contrast at every scale. Above the size of scattered objects it dies away.
+    """
+    energy = _octave_energies(image.channels, image.valid)
+    energy = np.maximum(energy - energy[:1] / 4.0 ** np.arange(len(energy)), 0)  # Less the noise.
+    for octave in range(FIRST_OCTAVE, len(energy) - 3):
+        coarser = energy[octave + 2 : octave + 4].max()
+        if energy[octave] > max(FALL * coarser, LEAST_SHARE * energy.sum()):
+            return 2.0 ** (octave + 1)
+    return np.inf
+
+
+def _octave_energies(planes: Floats, valid: Mask) -> Doubles:
+    """Entry j is the variance among blocks of 2^j pixels, within blocks twice as wide."""
+    energies = []
+    while min(valid.shape) >= 2:
+        energies.append(_block_variance(planes, valid))
+        planes, valid = shrink(planes, valid, (valid.shape[0] // 2, valid.shape[1] // 2))
+    return np.array(energies)
+
+
+@kernel(reorder=True, borrows=True)
+def _block_variance(planes: Floats, valid: Mask) -> float:
+    total, count = 0.0, 0
+    for plane in planes:
+        for y in range(0, len(valid) - 1, 2):
+            upper, lower, upper_valid, lower_valid = plane[y], plane[y + 1], valid[y], valid[y + 1]
+            row_total = np.float32(0)
+            for x in range(len(upper) - 1):
+                a, b, c, d = upper[x], upper[x + 1], lower[x], lower[x + 1]
+                whole = upper_valid[x] & upper_valid[x + 1] & lower_valid[x] & lower_valid[x + 1]
+                squares = (a + b - c - d) ** 2 + (a - b + c - d) ** 2 + (a - b - c + d) ** 2
+                row_total += squares if whole else np.float32(0)
+                count += whole
+            total += row_total
+    return total / 16 / max(count, 1)

@@ -1,0 +1,83 @@
+"""Weighted aggregation (eq. 6)."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, entries
+from multiseg_cli.kernels import kernel
+
+
+def aggregate(
+    graph: Sparse, internal: Floats, interpolation: Sparse, children: Sparse
+) -> tuple[Sparse, Floats]:
+    """Return PᵀWP as its couplings and its internal weights. ``children`` is Pᵀ."""
+    count = len(children.starts) - 1
+    room = len(graph.columns) * 3 // 2 + count
+    starts, coarse_internal = np.zeros(count + 1, np.int32), np.empty(count, np.float32)
+    while True:
+        coarse = Sparse(starts, np.empty(room, np.int32), np.empty(room, np.float32))
+        if _multiply(graph, internal, interpolation, children, coarse, coarse_internal):
+            size = starts[-1]
+            return Sparse(starts, coarse.columns[:size], coarse.values[:size]), coarse_internal
+        room *= 2
+
+
+@kernel(reorder=True)
+def _multiply(
+    graph: Sparse,
+    internal: Floats,
+    interpolation: Sparse,
+    children: Sparse,
+    coarse: Sparse,
+    coarse_internal: Floats,
+) -> bool:
+    """Fill ``coarse`` row by row, or return False if it is too small.
+
+    Each row is gathered on the fine nodes first, then spread to their parents. Sums stay above zero
+    once touched, which is how a node is listed only once.
+    """
+    fine_sums, fine_touched = np.zeros(len(internal), np.float32), np.empty(len(internal) + 1, np.uint32)
+    sums = np.zeros(len(coarse_internal), np.float32)
+    touched = np.empty(len(coarse_internal) + 1, np.uint32)
+    used = np.uint64(0)
+    for k in range(len(coarse_internal)):
+        fine_count, count, inside = np.uint64(0), np.uint64(0), np.float32(0)
+        for child in entries(children, k):
+            i, share = column_of(children, child), children.values[child]
+            inside += share * internal[i]
+            for entry in entries(graph, i):
+                j = column_of(graph, entry)
+                fine_touched[fine_count] = j
+                fine_count += np.uint64(fine_sums[j] == 0)
+                fine_sums[j] += share * graph.values[entry]
+        for place in range(fine_count):
+            j = fine_touched[place]
+            weight, fine_sums[j] = fine_sums[j], 0
+            for entry in entries(interpolation, j):
+                parent = column_of(interpolation, entry)
+                touched[count] = parent
+                count += np.uint64(sums[parent] == 0)
+                sums[parent] += weight * interpolation.values[entry]
+        if used + count > len(coarse.columns):
+            return False
+        coarse_internal[k] = inside + sums[k]
+        for place in range(count):
+            parent = touched[place]
+            coarse.columns[used], coarse.values[used], sums[parent] = parent, sums[parent], 0
+            used += np.uint64(parent != k)
+        coarse.starts[k + 1] = used
+    return True
+
+
+@kernel
+def prune(graph: Sparse, degree: Floats, least_coupling: float) -> Sparse:
+    """Drop, in place, the couplings under ``least_coupling`` of the smaller of their two degrees."""
+    used, start = np.uint64(0), np.uint32(0)
+    for i in range(len(degree)):
+        end = np.uint32(graph.starts[i + 1])
+        for entry in range(start, end):
+            j, weight = column_of(graph, entry), graph.values[entry]
+            graph.columns[used], graph.values[used] = j, max(weight, LEAST_WEIGHT)
+            used += np.uint64(weight >= np.float32(least_coupling) * min(degree[i], degree[j]))
+        graph.starts[i + 1], start = used, end
+    return Sparse(graph.starts, graph.columns[:used], graph.values[:used])

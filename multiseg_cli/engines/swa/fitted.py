@@ -1,0 +1,71 @@
+"""The hierarchy from fitted cues: the edge network's basins, a pyramid on them, fitted merging."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.cues.colour import lab
+from multiseg_cli.cues.gradients import gradient_magnitude
+from multiseg_cli.cues.network.layers import Network
+from multiseg_cli.cues.network.response import respond
+from multiseg_cli.cues.resample import blur, fill_holes
+from multiseg_cli.engines.swa.fitted_merging import LOGIT_OFFSET, merge_by_score
+from multiseg_cli.engines.swa.level import Pyramid
+from multiseg_cli.engines.swa.merge_features import (
+    HIGH_SIDE,
+    SALIENCY,
+    SQUARE,
+    sum_borders,
+    sum_regions,
+)
+from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
+from multiseg_cli.engines.swa.pyramid import pyramid_of_leaves
+from multiseg_cli.engines.swa.saliency import border_saliency
+from multiseg_cli.engines.swa.weights import load_weights
+from multiseg_cli.image import Image
+from multiseg_cli.regions.adjacency import find_borders
+from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.merging import (
+    LENGTH,
+    Merger,
+    finish_merging,
+    merged_costs,
+    start_merging,
+)
+
+SALIENCY_UNIT = 20.0
+
+
+def segment_by_fit(image: Image, fitted: Fitted, parameters: SwaParameters) -> tuple[Hierarchy, Pyramid]:
+    weights = load_weights(fitted.weights)
+    leaves, merger, pyramid = prepare_merging(image, weights.network, fitted, parameters)
+    merge_by_score(merger, weights.scorer, len(merger.regions))
+    half_logit = np.log(fitted.half_probability / (1 - fitted.half_probability))
+    heights = 1 / (1 + np.exp(LOGIT_OFFSET + half_logit - merged_costs(merger).astype(float)))
+    return finish_merging(merger, leaves, heights), pyramid
+
+
+def prepare_merging(
+    image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
+) -> tuple[Ints, Merger, Pyramid]:
+    """Everything up to the first merge, which fitting the merger shares."""
+    response = respond(network, fill_holes(image.channels, image.valid), fitted.views)
+    planes = fill_holes(lab(image), image.valid)
+    gradient = gradient_magnitude(planes)
+    leaves, count = _find_leaves(response.edge, gradient, image.valid, fitted)
+    borders = find_borders(leaves, count)
+    regions = sum_regions(leaves, count, planes, gradient, response)
+    sums = sum_borders(borders, gradient, response)
+
+    lengths, moments = sums[:, LENGTH], regions[1:, : SQUARE + 1]
+    exponents = np.float32(fitted.alpha) * sums[:, HIGH_SIDE] / lengths
+    pyramid, _ = pyramid_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
+    saliency = border_saliency(pyramid, 0, borders.pairs - 1, parameters)
+    sums[:, SALIENCY] = saliency * lengths / SALIENCY_UNIT
+    return leaves, start_merging(borders.pairs, regions, sums), pyramid
+
+
+def _find_leaves(edge: Floats, gradient: Floats, valid: Mask, fitted: Fitted) -> tuple[Ints, int]:
+    """The picture's own gradient sets a ridge on the very pixel, and parts featureless areas."""
+    height = edge + np.float32(fitted.gradient) * gradient
+    return basins(blur(height[None], fitted.blur)[0], valid)

@@ -1,0 +1,104 @@
+"""The hierarchy from hand-set cues: leaves from the pixel pyramid, merged by saliency."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
+from multiseg_cli.cues.colour import grey, perceptual
+from multiseg_cli.cues.gradients import gradient_magnitude
+from multiseg_cli.cues.resample import blur, fill_holes, shrink, stretch
+from multiseg_cli.engines.swa.descent import owners
+from multiseg_cli.engines.swa.level import Pyramid
+from multiseg_cli.engines.swa.parameters import Leaves, Strength, SwaParameters
+from multiseg_cli.engines.swa.pyramid import pyramid_of_pixels
+from multiseg_cli.engines.swa.saliency import border_saliency
+from multiseg_cli.image import Image
+from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
+from multiseg_cli.regions.contrast import merge_by_contrast
+from multiseg_cli.regions.hierarchy import Hierarchy, relabel
+from multiseg_cli.regions.pieces import label_pieces
+from multiseg_cli.regions.snapping import describe_regions, snap
+
+LEAST_SIDE_IN_BLOCKS = 32
+CLUTTER_BLUR = 4.0
+TEXTURE_FLOOR = np.float32(0.002)
+
+
+def segment_by_hand(image: Image, parameters: SwaParameters) -> tuple[Hierarchy, Pyramid]:
+    planes = measured_planes(image, parameters)
+    block = max(1, min(parameters.block, min(image.shape) // LEAST_SIDE_IN_BLOCKS))
+    small, valid = planes, image.valid
+    if block > 1:
+        small, valid = shrink(planes, valid, (image.shape[0] // block, image.shape[1] // block))
+    pyramid, joined = pyramid_of_pixels(small, valid, parameters)
+    base = _leaf_level(pyramid, np.count_nonzero(image.valid), parameters.leaves)
+    aggregates = _paint_level(pyramid, base, parameters)
+    if block > 1:
+        models = describe_regions(aggregates, len(pyramid.levels[base]), small)
+        aggregates = stretch(aggregates, image.shape) * image.valid
+        for _ in range(block - 1):
+            snap(aggregates, planes, image.valid, models, False)
+    leaves, aggregate_of_leaf = label_pieces(aggregates)
+    borders = find_borders(leaves, len(aggregate_of_leaf) - 1)
+
+    saliency = border_saliency(pyramid, base, aggregate_of_leaf[borders.pairs] - 1, parameters)
+    lengths = borders.lengths()
+    strength = parameters.strength.saliency * saliency * lengths
+    edges, regions = _pixel_cues(planes, image, leaves, borders, parameters.strength)
+    pairs, sums = borders.pairs, np.column_stack([lengths, strength + edges])
+    if len(joined):
+        hidden = stretch(leaves, valid.shape).reshape(-1)[joined]
+        pairs, sums = add_hidden_borders(pairs, sums, hidden)
+    return merge_by_contrast(leaves, pairs, regions, sums, parameters.linkage), pyramid
+
+
+def measured_planes(image: Image, parameters: SwaParameters) -> Floats:
+    return grey(image) if parameters.channels == "grey" else perceptual(image, parameters.chroma)
+
+
+def add_hidden_borders(pairs: Ints, sums: Floats, hidden: Ints) -> tuple[Ints, Floats]:
+    """Let leaves that continue behind an occluder touch, along one crack of no strength."""
+    hidden = np.sort(hidden, axis=1)
+    both = np.concatenate([pairs, hidden[(hidden[:, 0] > 0) & (hidden[:, 0] != hidden[:, 1])]])
+    first = np.unique(both, axis=0, return_index=True)[1]
+    new = both[first[first >= len(pairs)]]
+    added = np.zeros((len(new), sums.shape[1]), sums.dtype)
+    added[:, 0] = 1
+    return np.concatenate([pairs, new]), np.concatenate([sums, added])
+
+
+def _leaf_level(pyramid: Pyramid, pixels: int, rules: Leaves) -> int:
+    """The coarsest level with enough aggregates. A thumbnail needs no more than its share."""
+    wanted = max(min(rules.least, pixels / 30), pixels / rules.area)
+    return max(sum(len(level) >= wanted for level in pyramid.levels) - 1, 0)
+
+
+def _paint_level(pyramid: Pyramid, level: int, parameters: SwaParameters) -> Ints:
+    owner = owners(pyramid.levels, level, 0, parameters.sharpening)
+    return relabel(pyramid.nodes, np.append(np.int32(0), owner + np.int32(1)))
+
+
+def _pixel_cues(
+    planes: Floats, image: Image, leaves: Ints, borders: Borders, weights: Strength
+) -> tuple[Floats, Doubles]:
+    """Each border's summed edge strength, and each leaf's area and weighted feature sums."""
+    edges, features = np.zeros(len(borders.pairs), np.float32), planes[:0]
+    if weights.fine_edge or weights.coarse_edge or weights.texture:
+        edge, texture = _edge_strength(planes, image.valid, weights)
+        edges, features = borders.sums(edge), np.concatenate([planes, texture[None]])
+    elif weights.lightness or weights.colour:
+        features = planes
+    others = weights.colour if image.is_colour else weights.lightness
+    gains = [1, weights.lightness, *[others] * (len(planes) - 1), weights.texture]
+    sums = region_sums(leaves, int(leaves.max()), features)
+    return edges, sums * gains[: sums.shape[1]]
+
+
+def _edge_strength(planes: Floats, valid: Mask, weights: Strength) -> tuple[Floats, Floats]:
+    """Gradients at two scales, which count less in clutter; and the log of the finest gradient."""
+    planes = fill_holes(planes, valid)
+    finest = gradient_magnitude(planes)
+    fine = blur(planes, weights.fine_blur)
+    edge = np.float32(weights.fine_edge) * gradient_magnitude(fine)
+    edge += np.float32(weights.coarse_edge) * gradient_magnitude(blur(fine, weights.coarse_blur))
+    edge /= 1 + np.float32(weights.clutter) * blur(finest[None], CLUTTER_BLUR)[0]
+    return edge, np.log(finest + TEXTURE_FLOOR)

@@ -1,0 +1,133 @@
+"""The schema of the SWA presets. `configs/swa-paper.yaml` explains each number."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from multiseg_cli.cues.scale import Scale
+from multiseg_cli.regions.contrast import Linkage
+from multiseg_cli.schema import Between, Fraction, Weight
+
+LevelNumber = Annotated[int, Between(1, 64)]
+Blur = Annotated[float, Between(0, 50)]
+ByLevel = Weight | Annotated[tuple[Weight, ...], Between(1, 64)]
+
+
+def at_level(value: float | tuple[float, ...], level: int) -> float:
+    """A list starts at level 1, and its last entry holds from there up."""
+    return float(value[min(level, len(value)) - 1] if isinstance(value, tuple) else value)
+
+
+@dataclass(frozen=True)
+class Coarsening:
+    strength: Annotated[float, Between(0.01, 0.6)]
+    max_parents: Annotated[int, Between(1, 8)]
+    least_share: Fraction
+    least_coupling: Annotated[float, Between(0.001, 0.2)]
+
+
+@dataclass(frozen=True)
+class Variance:
+    beta: ByLevel
+    from_level: LevelNumber
+    spread_floor: Weight
+
+
+@dataclass(frozen=True)
+class Orientation:
+    weight: ByLevel
+    from_level: LevelNumber
+
+
+@dataclass(frozen=True)
+class Sharpening:
+    delta_1: Annotated[float, Between(0, 0.5)]
+    delta_2: Annotated[float, Between(0, 0.5)]
+    from_level: LevelNumber | None
+    depth: Annotated[int, Between(1, 4)]
+    gain: Annotated[float, Between(1, 100)]
+
+
+@dataclass(frozen=True)
+class Amodal:
+    reach: Annotated[float, Between(0, 10)]
+    occluder_gamma: Weight
+
+
+@dataclass(frozen=True)
+class Continuation:
+    from_level: LevelNumber
+    depth: Annotated[int, Between(1, 8)]
+    edge_threshold: Fraction
+    turn: Annotated[float, Between(1, 90)]
+    least_samples: Annotated[int, Between(2, 1000)]
+    max_energy: Weight
+    max_distance: Weight
+    share: Fraction
+    amodal: Amodal | None
+
+
+@dataclass(frozen=True)
+class Saliency:
+    exponent: Annotated[float, Between(0.01, 10)]
+    segments: Annotated[int, Between(1, 1000)]
+
+
+@dataclass(frozen=True)
+class Leaves:
+    least: Annotated[int, Between(1, 1e7)]
+    area: Annotated[float, Between(1, 1e6)]
+
+
+@dataclass(frozen=True)
+class Strength:
+    """The weights of the hand-set merge cost."""
+
+    saliency: Weight
+    fine_edge: Weight
+    coarse_edge: Weight
+    fine_blur: Blur
+    coarse_blur: Blur
+    clutter: Weight
+    lightness: Weight
+    colour: Weight
+    texture: Weight
+
+
+@dataclass(frozen=True)
+class GivenEdges:
+    alpha: Weight
+    blur: Blur
+    linkage: Linkage
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: Path
+    scale: Scale | None
+    views: Annotated[int, Between(1, 4)]
+    alpha: Weight
+    blur: Blur
+    gradient: Weight
+    half_probability: Annotated[float, Between(0.01, 0.99)]
+
+
+@dataclass(frozen=True)
+class SwaParameters:
+    channels: Literal["grey", "all"]
+    chroma: Annotated[float, Between(0, 100)]
+    scale: Scale | None
+    block: Annotated[int, Between(1, 8)]
+    alpha: Weight
+    alpha_tilde: ByLevel
+    coarsening: Coarsening
+    variance: Variance | None
+    orientation: Orientation | None
+    sharpening: Sharpening
+    continuation: Continuation | None
+    saliency: Saliency
+    leaves: Leaves
+    strength: Strength
+    linkage: Linkage
+    given_edges: GivenEdges
+    fitted: Fitted | None

@@ -1,0 +1,85 @@
+"""The fitted weights and their file: plain arrays in an .npz, with a format version."""
+
+import functools
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.cues.network.layers import Layer, Network, check_layers, filter_shapes
+from multiseg_cli.engines.swa.fitted_merging import Scorer, scorer_shapes
+from multiseg_cli.errors import UsageError
+
+FORMAT = 1
+STEPS = 511  # Each filter's taps are stored as this many steps either side of zero.
+MOST_BYTES = 1 << 28
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """``fitted_on`` holds the SHA-256 of each image file that the weights have seen."""
+
+    network: Network
+    merger: tuple[Floats, ...]
+    fitted_on: tuple[str, ...]
+
+    @functools.cached_property
+    def scorer(self) -> Scorer:
+        return Scorer.of(self.merger)
+
+
+def write_weights(file: BinaryIO, weights: Weights) -> None:
+    matrices = list(weights.network.filters.values())
+    units = [np.abs(matrix[:, :-1]).max(axis=1) / STEPS + np.float32(1e-20) for matrix in matrices]
+    taps = [np.rint(m[:, :-1] / unit[:, None]).ravel() for m, unit in zip(matrices, units, strict=True)]
+    np.savez_compressed(
+        file,
+        format=FORMAT,
+        layers=json.dumps([layer._asdict() for layer in weights.network.layers]),
+        taps=np.concatenate(taps).astype(np.int16),
+        units=np.concatenate(units),
+        biases=np.concatenate([matrix[:, -1] for matrix in matrices]),
+        merger=np.concatenate([matrix.ravel() for matrix in weights.merger]),
+        fitted_on=np.array(weights.fitted_on, str),
+    )
+
+
+def load_weights(path: Path) -> Weights:
+    try:
+        status = path.stat()
+        return _load(path, status.st_mtime_ns, status.st_size)
+    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise UsageError(f"{path}: cannot use these weights: {error}") from error
+
+
+@functools.lru_cache(maxsize=4)
+def _load(path: Path, *_version: int) -> Weights:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+            raise ValueError(f"they unpack to more than {MOST_BYTES >> 20} MB")
+    with np.load(path) as file:
+        if file["format"] != FORMAT:
+            raise ValueError(f"format {file['format']} is not {FORMAT}; upgrade multiseg")
+        layers = tuple(Layer(**fields) for fields in json.loads(str(file["layers"])))
+        check_layers(layers)
+        shapes = filter_shapes(layers)
+        taps = _split(file["taps"], [(width, size - 1) for width, size in shapes.values()])
+        columns = [(width, 1) for width, _ in shapes.values()]
+        parts = zip(taps, _split(file["units"], columns), _split(file["biases"], columns), strict=True)
+        matrices = [np.hstack([steps * unit, bias]) for steps, unit, bias in parts]
+        network = Network(layers, dict(zip(shapes, matrices, strict=True)))
+        merger = tuple(_split(file["merger"], scorer_shapes()))
+        return Weights(network, merger, tuple(file["fitted_on"].tolist()))
+
+
+def _split(values: NDArray[Any], shapes: list[tuple[int, int]]) -> list[Floats]:
+    if not np.isfinite(values).all():
+        raise ValueError("some are not finite")
+    parts = np.split(values.astype(np.float32), np.cumsum(np.prod(shapes, axis=1))[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]

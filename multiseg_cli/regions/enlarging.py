@@ -1,0 +1,73 @@
+"""Bringing a hierarchy from the working scale to full size, with borders accurate to the pixel."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Ints, Mask
+from multiseg_cli.cues.resample import fill_holes, shrink, stretch
+from multiseg_cli.image import Image
+from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.adjacency import find_borders
+from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across
+from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.pieces import label_pieces
+from multiseg_cli.regions.snapping import describe_regions, snap
+
+SWEEPS = 2
+
+
+def enlarge(hierarchy: Hierarchy, working: Image, image: Image) -> Hierarchy:
+    """Double the leaves' size again and again, snapping their borders at each size."""
+    if working.shape == image.shape:
+        return hierarchy
+    sizes = [(image.channels, image.valid)]
+    while (height := len(sizes[-1][1])) > 2 * working.shape[0] + 1:
+        half = (height + 1) // 2, max((sizes[-1][1].shape[1] + 1) // 2, working.shape[1])
+        sizes.append(shrink(*sizes[-1], half))
+    models = describe_regions(hierarchy.leaves, hierarchy.leaf_count, working.channels)
+    leaves = fill_holes(hierarchy.leaves, working.valid)
+    while sizes:
+        planes, valid = sizes.pop()
+        leaves = stretch(leaves, valid.shape)
+        for _ in range(SWEEPS):
+            snap(leaves, planes, valid, models, True)
+    if not image.valid.all():
+        return _split_by_mask(hierarchy, leaves, image.valid)
+    nodes = np.arange(hierarchy.leaf_count + 1 + len(hierarchy.merges), dtype=np.int32)
+    nodes[: hierarchy.leaf_count + 1] = _number_in_raster_order(leaves, hierarchy.leaf_count)
+    return Hierarchy(leaves, nodes[hierarchy.merges], hierarchy.heights, hierarchy.leaf_count)
+
+
+def _split_by_mask(hierarchy: Hierarchy, leaves: Ints, valid: Mask) -> Hierarchy:
+    """A fine mask can cut leaves and borders, so merge the pieces anew, in the old order."""
+    leaves *= valid
+    pieces, leaf_of_piece = label_pieces(leaves)
+    count = len(leaf_of_piece) - 1
+    pairs = find_borders(pieces, count).pairs
+    links = link_leaves(hierarchy.merges, hierarchy.leaf_count)
+    steps = _joining_merges(links, leaf_of_piece[pairs])
+    order = np.argsort(steps, kind="stable")
+    merges, used = merges_across(pairs[order], count)
+    heights = np.append(hierarchy.heights, np.float32(1))
+    return Hierarchy(pieces, merges, heights[steps[order[used]]], count)
+
+
+@kernel
+def _joining_merges(links: Ints, pairs: Ints) -> Ints:
+    steps = np.empty(len(pairs), np.int32)
+    for i in range(len(pairs)):
+        steps[i] = joining_merge(links, pairs[i, 0], pairs[i, 1])
+    return steps
+
+
+@kernel
+def _number_in_raster_order(leaves: Ints, count: int) -> Ints:
+    """Renumber in place, and return each old number's new one."""
+    numbers, seen = np.zeros(count + 1, np.int32), 0
+    for row in leaves:
+        for x in range(len(row)):
+            old = np.uint32(row[x])
+            if numbers[old] == 0:
+                seen += 1
+                numbers[old] = seen
+            row[x] = numbers[old]
+    return numbers
