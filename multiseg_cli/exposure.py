@@ -1,7 +1,7 @@
 """The one rule that maps any depth and range to the working range [0, 1].
 
 The range runs from the darkest to the brightest 2×2 block, so an offset or a hot pixel changes
-nothing. It is then widened about its middle until neither noise nor an integer step is large in it.
+nothing. It is then widened about its middle until neither noise nor one step is large in it.
 """
 
 from typing import Any
@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from multiseg_cli.arrays import Floats, Mask
+from multiseg_cli.arrays import Doubles, Floats, Mask
 from multiseg_cli.kernels import kernel
 
 LEAST_STEPS = 32
 LEAST_NOISE_DEVIATIONS = 14
 # Values land on this grid, so that one picture saved at several depths gives the same channels.
 GRID = 4096
-NOISE_SAMPLES = 4096
+SAMPLES = 4096
+# The rarest values are left out if they lie this many times the others' range beyond it.
+RARE_SHARE, OUTLYING = 0.002, 4
 MEDIAN_OF_HALF_NORMAL = 0.6745
 
 
@@ -28,11 +30,10 @@ def expose(
     Colour channels are mapped ``together``, which keeps hues; other bands have their own units.
     """
     channels, origin = _as_float32(planes, valid)
-    step = 1.0 if planes.dtype.kind in "ui" else 0.0
     ranges: list[tuple[float, float]] = []
     for group in [channels] if together else np.split(channels, len(channels)):
         if value_range is None:
-            low, high = _working_range(group, valid, step)
+            low, high = _working_range(group, valid, origin, planes.dtype.kind)
         else:
             low, high = value_range[0] - origin, value_range[1] - origin
         _map_to_grid(group.reshape(len(group), -1), valid.reshape(-1), low, high)
@@ -47,34 +48,59 @@ def _as_float32(planes: NDArray[Any], valid: Mask) -> tuple[Floats, float]:
         channels[...] = planes
         return channels, 0.0
     values = planes[0][valid]
-    origin = float(np.median(values[:: max(1, len(values) // NOISE_SAMPLES)]))
+    origin = float(np.median(values[:: max(1, len(values) // SAMPLES)]))
     with np.errstate(over="ignore"):
         np.subtract(planes, origin, out=channels, dtype=np.float64, casting="unsafe")
     return channels, origin
 
 
-def _working_range(planes: Floats, valid: Mask, step: float) -> tuple[float, float]:
+def _working_range(planes: Floats, valid: Mask, origin: float, kind: str) -> tuple[float, float]:
     low, high = _block_extremes(planes, valid)
+    blocks = _sample_blocks(planes, valid)
+    sample, noise = (blocks[0], _noise_deviation(blocks)) if blocks.size else (planes[:, valid], 0)
+    if not sample.size:
+        return 0.0, 1.0
     if not high > low:  # Too thin for a 2×2 block, or all detail is one pixel wide.
-        values = planes[:, valid]
-        low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
-    noise = _noise_deviation(planes, valid)
-    span = max(high - low, LEAST_STEPS * step, LEAST_NOISE_DEVIATIONS * noise) or 1.0
-    return (low + high - span) / 2, (low + high + span) / 2
+        low, high = float(planes[:, valid].min()), float(planes[:, valid].max())
+    sample = np.sort(sample, axis=None).astype(np.float64)
+    least = max(LEAST_STEPS * _step(sample + origin, kind), LEAST_NOISE_DEVIATIONS * noise)
+    rare = int(np.ceil(RARE_SHARE * (len(sample) - 1)))
+    bulk_low, bulk_high = sample[rare], sample[-1 - rare]
+    if (bulk := bulk_high - bulk_low) > least:  # On mere noise, the rare values are the objects.
+        low = bulk_low if bulk_low - low > OUTLYING * bulk else low
+        high = bulk_high if high - bulk_high > OUTLYING * bulk else high
+    span = max(high - low, least) or 1.0
+    return float(low + high - span) / 2, float(low + high + span) / 2
 
 
-def _noise_deviation(planes: Floats, valid: Mask) -> float:
-    """Estimate the noise from the mixed difference of 2×2 blocks, which flat edges do not move."""
-    stride = int(np.sqrt(valid.size / NOISE_SAMPLES)) | 1
+def _step(sample: Doubles, kind: str) -> float:
+    """The unit that the values come in. Eight bits keep theirs when resaved as 16 or as floats."""
+    if kind == "f" and sample[0] >= -1e-6 and sample[-1] <= 1 + 1e-6:
+        units = [1 / 255]
+    else:
+        units = {"f": [1.0], "u": [257.0, 1.0], "i": [1.0]}.get(kind, [])
+    for unit in units:
+        steps = sample / unit
+        if np.abs(steps - np.rint(steps)).max() < 1e-3 and (unit != 257 or sample[-1] > 0):
+            return unit
+    return 0.0
+
+
+def _sample_blocks(planes: Floats, valid: Mask) -> Floats:
+    """(4, C, n): the corners of valid 2×2 blocks, evenly spread."""
+    stride = int(np.sqrt(valid.size / SAMPLES)) | 1
     ends = (np.s_[:-1:stride], np.s_[1::stride])
     corners = [(rows, columns) for rows in ends for columns in ends]
-    whole = np.logical_and.reduce([valid[corner] for corner in corners])
-    if not whole.any():
-        return 0.0
-    a, b, c, d = (planes[:, *corner][:, whole].astype(np.float64) for corner in corners)
-    mixed = np.abs(a - b - c + d).reshape(-1)
-    middle = len(mixed) // 2
-    return float(np.partition(mixed, middle)[middle]) / 2 / MEDIAN_OF_HALF_NORMAL
+    whole = np.logical_and.reduce([valid[corner] for corner in corners]).reshape(-1)
+    blocks = np.stack([planes[:, *corner] for corner in corners])
+    return blocks.reshape(4, len(planes), len(whole)).compress(whole, axis=2)
+
+
+def _noise_deviation(blocks: Floats) -> float:
+    """From the blocks' mixed difference, which neither slopes nor straight edges move."""
+    a, b, c, d = blocks
+    mixed = np.sort(np.abs((a - b) - (c - d)), axis=None)
+    return float(mixed[len(mixed) // 2]) / 2 / MEDIAN_OF_HALF_NORMAL
 
 
 @kernel

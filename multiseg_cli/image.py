@@ -10,6 +10,8 @@ from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.errors import InputError
 from multiseg_cli.exposure import expose
 
+FILL_VALUE = np.float32(1e38)  # Rasters mark missing data with the largest float, often undeclared.
+
 
 @dataclass(frozen=True)
 class Image:
@@ -56,7 +58,7 @@ class Image:
         valid = np.ones(planes.shape[1:], bool) if valid is None else valid.astype(bool, order="C")
         if pixels.dtype.kind == "f":
             for plane in planes:
-                valid &= np.isfinite(plane)
+                valid &= np.abs(plane) < FILL_VALUE
         if all(not np.any(plane != planes[0], where=valid) for plane in planes[1:]):
             planes = planes[:1]
         is_colour = len(planes) == 3 and is_colour is not False

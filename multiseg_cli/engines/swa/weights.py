@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class Weights:
         return Scorer.of(self.merger)
 
 
-def write_weights(file: BinaryIO, weights: Weights) -> None:
+def write_weights(file: IO[bytes], weights: Weights) -> None:
     matrices = list(weights.network.filters.values())
     units = [np.abs(matrix[:, :-1]).max(axis=1) / STEPS + np.float32(1e-20) for matrix in matrices]
     taps = [np.rint(m[:, :-1] / unit[:, None]).ravel() for m, unit in zip(matrices, units, strict=True)]

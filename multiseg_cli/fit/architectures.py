@@ -1,0 +1,103 @@
+"""The two shapes of edge network, and their starting weights."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.cues.network.layers import OUTPUTS, Layer, Network, filter_shapes
+from multiseg_cli.errors import UsageError
+
+BATCH_NORM_EPSILON = 1e-5
+
+
+class _Builder:
+    """Each method appends a layer and returns the number of its map."""
+
+    def __init__(self) -> None:
+        self.layers: list[Layer] = []
+
+    def _append(self, layer: Layer) -> int:
+        self.layers.append(layer)
+        return len(self.layers)
+
+    def filter(self, source: int, width: int, **options: Any) -> int:
+        return self._append(Layer("filter", source, width, **options))
+
+    def pool(self, source: int) -> int:
+        return self._append(Layer("pool", source, self.layers[source - 1].width, stride=2))
+
+    def grow(self, source: int, added: int) -> int:
+        return self._append(Layer("grow", source, self.layers[source - 1].width, added=added))
+
+
+def small_network(seed: int) -> Network:
+    """An encoder from 1/2 to 1/16 size and a decoder with added skips, with random weights."""
+    net = _Builder()
+    half = net.filter(net.filter(0, 16, size=4, stride=2), 16)
+    quarter = net.filter(half, 32, stride=2)
+    eighth = net.filter(net.filter(quarter, 48, stride=2), 48)
+    top = net.filter(eighth, 64, stride=2)
+    top = net.filter(net.filter(top, 64), 64, added=top)
+    top = net.filter(top, 48, size=1, relu=False)
+    for skip, width in ((eighth, 32), (quarter, 16)):
+        top = net.filter(net.grow(top, skip), width)
+    net.filter(net.grow(top, half), OUTPUTS, relu=False)
+    return _with_random_filters(tuple(net.layers), seed)
+
+
+def resnet_network(backbone: Path, seed: int) -> tuple[Network, set[int]]:
+    """The first three stages of a ResNet-18 file under a random decoder, and which layers those are."""
+    net = _Builder()
+    top = net.filter(0, 64, size=7, stride=2)
+    names, stages = {top: ("conv1", "bn1")}, [top]
+    top = net.pool(top)
+    for stage, width in enumerate((64, 128, 256), 1):
+        for block in range(2):
+            name, stride = f"layer{stage}.{block}", 2 if stage > 1 and block == 0 else 1
+            inner = net.filter(top, width, stride=stride)
+            if stride > 1:
+                top = net.filter(top, width, size=1, stride=stride, relu=False)
+                names[top] = f"{name}.downsample.0", f"{name}.downsample.1"
+            top = net.filter(inner, width, added=top)
+            names[inner] = f"{name}.conv1", f"{name}.bn1"
+            names[top] = f"{name}.conv2", f"{name}.bn2"
+        stages.append(top)
+    top = net.filter(stages.pop(), 64, size=1)
+    top = net.filter(net.filter(top, 64), 64, added=top)
+    for width, next_width in ((64, 48), (48, 32), (32, 16)):
+        skip = net.filter(stages.pop(), width, size=1)
+        top = net.filter(net.grow(top, skip), next_width)
+    net.filter(top, OUTPUTS, relu=False)
+    network = _with_random_filters(tuple(net.layers), seed)
+    _borrow_filters(network, backbone, {number - 1: pair for number, pair in names.items()})
+    return network, {number - 1 for number in names}
+
+
+def _with_random_filters(layers: tuple[Layer, ...], seed: int) -> Network:
+    rng = np.random.default_rng(seed)
+    filters: dict[int, Floats] = {}
+    for index, (width, taps) in filter_shapes(layers).items():
+        gain = 0.2 if index == len(layers) - 1 else 1.2
+        filters[index] = rng.normal(0, gain / np.sqrt(taps), (width, taps)).astype(np.float32)
+        filters[index][:, -1] = 0
+    return Network(layers, filters)
+
+
+def _borrow_filters(network: Network, backbone: Path, names: dict[int, tuple[str, str]]) -> None:
+    """Copy each convolution with its batch norm folded in."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    try:
+        tensors = load_file(backbone)
+        for index, (convolution, norm) in names.items():
+            gain = tensors[f"{norm}.weight"] / np.sqrt(
+                tensors[f"{norm}.running_var"] + BATCH_NORM_EPSILON
+            )
+            taps = tensors[f"{convolution}.weight"].transpose(0, 2, 3, 1).reshape(len(gain), -1)
+            bias = tensors[f"{norm}.bias"] - gain * tensors[f"{norm}.running_mean"]
+            network.filters[index][...] = np.column_stack([taps * gain[:, None], bias])
+    except (OSError, KeyError, ValueError, SafetensorError) as error:
+        raise UsageError(f"{backbone}: not a ResNet-18 in safetensors form ({error})") from error

@@ -1,0 +1,1 @@
+"""Drawn scenes with exact labels, for what a set of photos lacks."""
