@@ -63,8 +63,7 @@ def compare(image: Image, preset: Preset, k: int) -> tuple[float, float]:
     matrix = explicit_matrix([g for edges in edge_maps for g in build_graphs(edges, parameters)])
     start = np.random.default_rng(0).random(len(ours), np.float32)
     vectors = eigsh(matrix, k, which="LA", v0=start, ncv=4 * k, tol=1e-5)[1][:, ::-1]
-    weights = np.ones(len(ours), np.float32)
-    exact = discretise(vectors, weights, starts=parameters.classes.starts, seed=parameters.seed)
+    exact = discretise(vectors, starts=parameters.classes.starts, seed=parameters.seed)
     return objective(matrix, ours) / objective(matrix, exact) - 1, adjusted_rand_index(ours, exact)
 
 

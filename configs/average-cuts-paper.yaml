@@ -25,12 +25,12 @@ own_neighbour: true  # A pixel is one of its own B neighbours
 
 # Step 3: the cut
 criterion: average  # normalized gives normalized cuts of the same matrix, as in figure 7
-tolerance: 0.001  # Largest residual of an eigenvector on the nodes
+tolerance: 0.003  # Largest residual of an eigenvector on the nodes
 seed: 0
 leaves:
-  blur: 0.8  # Deviation of the smoothing before the gradient's basins
-  evenness: 0.04  # Added to the contrast of two basins; more makes nodes of more equal size
-  nodes: 1500  # The size of the eigenproblem
+  blur: 1.3  # Deviation of the smoothing before the gradient's basins
+  evenness: 0.015  # Added to the contrast of two basins; more makes nodes of more equal size
+  nodes: 2000  # The size of the eigenproblem
 classes:
   eigenvectors: 32  # Every K up to this shares one solution
   refinement_steps: 2  # Lanczos steps from the nodes' eigenvectors toward the pixels'

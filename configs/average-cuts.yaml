@@ -17,9 +17,9 @@ winning_edges: false  # true gives every graph the single edge map E* of eq. 2
 least_peak: 0.1  # Floor on √max E in eq. 3, so that noise on a blank tile is no edge
 
 # Step 2: graphs
-sensitivity: 0.02  # σ of eq. 3
-grids: [1, 2, 3]  # g; neighbours are g·d apart, with d = ρs·ρe
-radius: 3  # r, at most 3
+sensitivity: 0.005  # σ of eq. 3
+grids: [1, 2]  # g; neighbours are g·d apart, with d = ρs·ρe
+radius: 2  # r, at most 3
 neighbours: 9  # B
 own_neighbour: false  # Whether a pixel is one of its own B neighbours
 
@@ -37,25 +37,27 @@ hierarchy:
   least_eigenvalue: 0.001  # Floor on λ, by whose root each eigenvector is divided
   contact: 0.002  # Affinity per pixel of common border, which holds unsampled nodes in place
   # A border's strength is the weighted sum of three means along it.
-  eigenvector_weight: 0.035  # The distance between the eigenvectors on its two sides
+  eigenvector_weight: 0.13  # The distance between the eigenvectors on its two sides
   gradient_weight: 0.6  # The gradient over its local mean
-  edge_weight: 0.5  # √E of the finest edge map over its local mean
+  edge_weight: 0.25  # √E of the finest edge map over its local mean
   surround: 6  # Deviation of those local means, in each map's pixels
   quiet: 0.01  # Added to those local means
   # Two regions' unlikeness is the weighted sum of these distances.
-  mean_weight: 0.4  # Between mean colours
-  tone_weight: 0.15  # Between histograms of lightness, or of each band
+  mean_weight: 0.6  # Between mean colours
+  tone_weight: 0.1  # Between histograms of lightness, or of each band
   hue_weight: 0.35  # Between histograms of a* and b*
   texture:  # null does without
-    roughness_weight: 1.1  # Between histograms of the differences of neighbouring pixels
-    grain_weight: 1.8  # Between the mean directions of those differences
+    roughness_weight: 0.7  # Between histograms of the differences of neighbouring pixels
+    grain_weight: 2.5  # Between the mean directions of those differences
     leaf_weight: 0.7  # Mean roughness against mean colour, when basins merge into nodes
   # cost = (strength + unlikeness · size^appearance_exponent) · size^size_exponent
   #        / enclosure^enclosure_exponent
   merging:
-    full_share: 0.07  # size = min(ab/(a + b) / full_share, 1) for shares a and b of the picture
-    size_exponent: 0.08
-    appearance_exponent: 0.2
-    enclosure_exponent: 0.04  # enclosure = the border's share of the shorter perimeter
-    half_cost: 1.7  # height = 1 / (1 + (half_cost / cost)^steepness)
-    steepness: 3
+    full_share: 0.12  # size = min(ab/(a + b) / full_share, 1) for shares a and b of the picture
+    least_area: 20000  # A smaller picture counts as this many pixels, as its parts differ by chance
+    speck_share: 0.002  # Below this share, the cost also falls as the root of the size
+    size_exponent: 0.04
+    appearance_exponent: 0.08
+    enclosure_exponent: 0.06  # enclosure = the border's share of the shorter perimeter
+    half_cost: 2.0  # height = 1 / (1 + (half_cost / cost)^steepness)
+    steepness: 4

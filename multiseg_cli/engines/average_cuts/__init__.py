@@ -11,7 +11,7 @@ from multiseg_cli.engines.average_cuts.classes import KWayCuts
 from multiseg_cli.engines.average_cuts.edges import EdgeMap, find_edges
 from multiseg_cli.engines.average_cuts.embedding import embed, separations
 from multiseg_cli.engines.average_cuts.graphs import Graph, build_graphs
-from multiseg_cli.engines.average_cuts.leaves import dimpled, find_nodes, gradient_magnitude
+from multiseg_cli.engines.average_cuts.leaves import find_nodes, fine_leaves, gradient_magnitude
 from multiseg_cli.engines.average_cuts.levels import gather_levels, spectrum_arrays
 from multiseg_cli.engines.average_cuts.nesting import nest
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
@@ -19,6 +19,7 @@ from multiseg_cli.engines.average_cuts.picture import Picture
 from multiseg_cli.engines.average_cuts.sizes import resample
 from multiseg_cli.engines.average_cuts.strength import edge_strengths
 from multiseg_cli.image import Image
+from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.segmentation import Segmentation
 
 
@@ -41,7 +42,8 @@ def _cut_into_classes(
     parameters: AverageCutsParameters,
 ) -> Segmentation:
     gradient = gradient_magnitude(working, parameters.leaves.blur)
-    nodes = find_nodes(dimpled(gradient), working, parameters.leaves)
+    leaves, leaf_count = fine_leaves(gradient, working.valid, parameters.leaves.nodes)
+    nodes = find_nodes(leaves, leaf_count, working, parameters.leaves)
     cuts = KWayCuts(graphs, nodes.labels, picture.valid, parameters)
     return Segmentation(
         classes=cuts.labels,
@@ -61,8 +63,9 @@ def _cut_into_hierarchy(
     settings = parameters.hierarchy
     assert settings is not None
     gradient = gradient_magnitude(picture, parameters.leaves.blur)
-    texture = settings.texture and settings.texture.leaf_weight * picture.roughness
-    nodes = find_nodes(gradient, picture, parameters.leaves, texture)
+    leaves, leaf_count = basins(gradient, picture.valid)
+    texture = None if settings.texture is None else settings.texture.leaf_weight * picture.roughness
+    nodes = find_nodes(leaves, leaf_count, picture, parameters.leaves, texture)
     if working is not picture:
         gradient = gradient_magnitude(working, parameters.leaves.blur)
     labels = resample(nodes.labels, working.valid.shape)

@@ -34,7 +34,7 @@ def describe(picture: Picture, nodes: Nodes, settings: HierarchyParameters) -> l
     samples = np.bincount(labels.reshape(-1), minlength=nodes.count + 1)
     per_sample = (nodes.sums[:, 0] / np.maximum(samples, 1))[:, None]
 
-    def histogram(shares: Floats, weight: float) -> Cue:
+    def histogram(shares: Floats | Doubles, weight: float) -> Cue:
         counts = _histograms(labels.reshape(-1), nodes.count, shares.reshape(len(shares), -1))
         return Cue(counts * per_sample / len(shares), weight, True)
 
@@ -56,7 +56,7 @@ def describe(picture: Picture, nodes: Nodes, settings: HierarchyParameters) -> l
 
 @kernel
 def _histograms(labels: Ints, count: int, shares: Floats) -> Floats:
-    """Each label's histogram of each row of values in [0, 1], shared between the two nearest bins."""
+    """Each label's histogram of each row of values in [0, 1], which share their two bins."""
     counts = np.zeros((count + 1, len(shares) * BINS), np.float32)
     for channel in range(len(shares)):
         for i in range(len(labels)):

@@ -1,4 +1,4 @@
-"""The paper's result: K classes that share one eigensolution, with their objective and its bound."""
+"""The paper's result: K classes from a shared eigensolution, with the objective and its bound."""
 
 from functools import cached_property
 from typing import Any
@@ -40,9 +40,9 @@ class KWayCuts:
         self._matrix = contract(graphs, nodes, self._count)
         self._inside = np.flatnonzero(nodes)
         self._node_of = nodes.reshape(-1)[self._inside] - 1
-        self._areas = np.bincount(self._node_of, minlength=self._count).astype(np.float32)
         self._mass = self._pixel_mass()
-        self._node_mass = np.bincount(self._node_of, self._mass[self._inside], self._count)
+        masses = np.bincount(self._node_of, self._mass[self._inside], self._count)
+        self._node_mass = masses.astype(np.float64)
         self._spectra: dict[int, Spectrum] = {}
 
     def labels(self, k: int) -> Ints:
@@ -92,7 +92,7 @@ class KWayCuts:
 
     def _cut_nodes(self, count: int) -> tuple[Ints, float, Spectrum]:
         spectrum = self.node_spectrum(count)
-        classes = self._discretise(spectrum.vectors[:, :count], self._areas)
+        classes = self._discretise(spectrum.vectors[:, :count])
         members = np.eye(count, dtype=np.float32)[classes]
         links = np.einsum("ik,ik->k", members, self._matrix @ members)
         objective = np.mean(links / (self._node_mass @ members))
@@ -101,17 +101,15 @@ class KWayCuts:
     def _cut_pixels(self, count: int) -> tuple[Ints, float, Spectrum]:
         spectrum = self._pixel_spectrum
         vectors = spectrum.vectors[self._inside, :count]
-        classes = self._discretise(vectors, np.ones(len(vectors), np.float32))
+        classes = self._discretise(vectors)
         members = aligned_zeros(self._nodes.size, LANES)
         members[self._inside, classes] = 1
         links = np.bincount(classes, multiply(self._graphs, members)[self._inside, classes])
         objective = np.mean(links / np.bincount(classes, self._mass[self._inside]))
         return classes, float(objective), spectrum
 
-    def _discretise(self, vectors: Floats, weights: Floats) -> Ints:
-        return discretise(
-            vectors, weights, starts=self._settings.starts, seed=self._parameters.seed
-        )
+    def _discretise(self, vectors: Floats) -> Ints:
+        return discretise(vectors, starts=self._settings.starts, seed=self._parameters.seed)
 
     @cached_property
     def _pixel_spectrum(self) -> Spectrum:
@@ -125,9 +123,11 @@ class KWayCuts:
         if self._parameters.criterion == "average":
             return refine(lambda block: multiply(self._graphs, block), start, steps)
         root = np.sqrt(self._mass)[:, None]
-        return refine(
-            lambda block: multiply(self._graphs, block / root) / root, start * root, steps
-        )
+
+        def multiply_scaled(block: Floats) -> Floats:
+            return np.divide(multiply(self._graphs, np.divide(block, root)), root)
+
+        return refine(multiply_scaled, start * root, steps)
 
 
 @kernel

@@ -14,17 +14,17 @@ MOST_TURNS = 50
 SETTLED = 1e-5
 
 
-def discretise(vectors: Floats, weights: Floats, *, starts: int, seed: int) -> Ints:
+def discretise(vectors: Floats, *, starts: int, seed: int) -> Ints:
     """Give each row of (n, K) vectors one of the classes 0..K−1, none of which stays empty."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     rows = np.ascontiguousarray(vectors / np.maximum(lengths, 1e-30)[:, None])
     random = np.random.default_rng(seed)
     chosen = np.sort(random.choice(len(rows), min(len(rows), TRIAL_ROWS), replace=False))
-    trial, trial_weights = rows[chosen], weights[chosen]
+    trial = rows[chosen]
     firsts = random.choice(len(trial), min(len(trial), starts), replace=False)
-    attempts = [_alternate(trial, trial_weights, _spread_axes(trial, first)) for first in firsts]
+    attempts = [_alternate(trial, _spread_axes(trial, first)) for first in firsts]
     _, axes, _ = max(attempts, key=lambda attempt: attempt[0])
-    _, axes, classes = _alternate(rows, weights, axes)
+    _, axes, classes = _alternate(rows, axes)
     _fill_empty_classes(classes, rows, axes)
     return classes
 
@@ -39,11 +39,11 @@ def _spread_axes(rows: Floats, first: int) -> Floats:
     return np.array(axes)
 
 
-def _alternate(rows: Floats, weights: Floats, axes: Floats) -> tuple[float, Floats, Ints]:
+def _alternate(rows: Floats, axes: Floats) -> tuple[float, Floats, Ints]:
     classes = np.empty(len(rows), np.int32)
     fit = 0.0
     for _ in range(MOST_TURNS):
-        sums = _assign(axes @ rows.T, rows, weights, classes)
+        sums = _assign(axes @ rows.T, rows, classes)
         left, singular, right = np.linalg.svd(sums)
         axes = (left @ right).astype(np.float32)
         previous, fit = fit, float(singular.sum())
@@ -66,7 +66,7 @@ def _fill_empty_classes(classes: Ints, rows: Floats, axes: Floats) -> None:
 
 
 @kernel
-def _assign(scores: Floats, rows: Floats, weights: Floats, classes: Ints) -> Doubles:
+def _assign(scores: Floats, rows: Floats, classes: Ints) -> Doubles:
     """Take each row's best of (K, n) scores, and sum the rows of each class."""
     count, size = scores.shape
     best = np.full(size, -np.inf, np.float32)
@@ -78,7 +78,7 @@ def _assign(scores: Floats, rows: Floats, weights: Floats, classes: Ints) -> Dou
             best[i] = max(score[i], leader)
     sums = np.zeros((count, count))
     for i in range(size):
-        chosen, weight = np.uint32(classes[i]), weights[i]
+        chosen = np.uint32(classes[i])
         for j in range(count):
-            sums[chosen, j] += weight * rows[i, j]
+            sums[chosen, j] += rows[i, j]
     return sums

@@ -16,7 +16,7 @@ from multiseg_cli.engines.average_cuts.sizes import resample
 class EdgeMap:
     """The edges of a picture that is ``reduction`` times smaller than the working one.
 
-    ``response`` (C, h, w) is each channel's √E with the sign of its even filter, ``magnitude`` their
+    ``response`` (C, h, w) is each channel's √E signed like its even filter, ``magnitude`` their
     norm, and ``peak`` the divisor of eq. 3. ``distance`` is d of eq. 4, in this map's pixels.
     """
 

@@ -55,6 +55,10 @@ def embed(
 
 
 def separations(spectrum: Spectrum, pairs: Ints, least_eigenvalue: float) -> Floats:
-    """How far apart two nodes lie, with each eigenvector over the root of its eigenvalue."""
-    places = spectrum.vectors / np.sqrt(np.maximum(spectrum.values, least_eigenvalue))
+    """How far apart two nodes lie, with each eigenvector spanning 1/√λ.
+
+    At unit mean square instead, one that picks out a speck would tower over the rest.
+    """
+    spans = np.maximum(np.ptp(spectrum.vectors, axis=0), 1)
+    places = spectrum.vectors / (spans * np.sqrt(np.maximum(spectrum.values, least_eigenvalue)))
     return np.linalg.norm(places[pairs[:, 0]] - places[pairs[:, 1]], axis=1).astype(np.float32)

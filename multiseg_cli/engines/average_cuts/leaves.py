@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Floats, Ints
+from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.cues.resample import blur
 from multiseg_cli.engines.average_cuts.parameters import LeafParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
@@ -22,7 +22,7 @@ DIMPLE_SPACING, DIMPLE_DEPTH = 4, 1e-5  # Far below the least step of the workin
 
 @dataclass(frozen=True)
 class Nodes:
-    """``labels`` 1..``count`` are a cut of ``basins``; ``sums`` holds area, then each plane's sum."""
+    """``labels`` 1..``count`` are a cut of ``basins``; ``sums`` is area, then each plane."""
 
     basins: Hierarchy
     labels: Ints
@@ -42,20 +42,29 @@ def gradient_magnitude(picture: Picture, sigma: float) -> Floats:
     return _gradient_magnitude(blur(picture.reduced(1)[0], sigma))
 
 
-def dimpled(height: Floats) -> Floats:
-    """Add a grid of shallow pits, so that level ground has many basins and can be cut anywhere."""
+def fine_leaves(height: Floats, valid: Mask, wanted: int) -> tuple[Ints, int]:
+    """About ``wanted`` leaves or more, even in a flat or small picture, so any K can be cut.
+
+    A grid of shallow pits breaks up level ground; in a small picture each pixel is a leaf.
+    """
+    if valid.size < wanted * DIMPLE_SPACING**2:
+        return np.cumsum(valid, dtype=np.int32).reshape(valid.shape) * valid, int(valid.sum())
     rows, columns = (np.abs(np.arange(size) % DIMPLE_SPACING - 1) for size in height.shape)
-    return height + DIMPLE_DEPTH * np.add.outer(rows, columns, dtype=np.float32)
+    pits = (DIMPLE_DEPTH * np.add.outer(rows, columns)).astype(np.float32)
+    return basins(np.add(height, pits), valid)
 
 
 def find_nodes(
-    height: Floats, picture: Picture, parameters: LeafParameters, texture: Floats | None = None
+    leaves: Ints,
+    leaf_count: int,
+    picture: Picture,
+    parameters: LeafParameters,
+    texture: Floats | None = None,
 ) -> Nodes:
     """Compact groups that keep to the edges. Each island of the mask adds one to their number.
 
-    Basins whose means of the ``texture`` planes differ are also kept apart.
+    Leaves whose means of the ``texture`` planes differ are also kept apart.
     """
-    leaves, leaf_count = basins(height, picture.valid)
     borders = find_borders(leaves, leaf_count)
     pairs, strengths = borders.pairs, np.outer(borders.lengths(), [1, parameters.evenness])
     del borders  # Its cracks are the largest array of a large picture.
@@ -67,7 +76,7 @@ def find_nodes(
     islands = leaf_count - len(merged.merges)
     count = min(leaf_count, parameters.nodes + islands - 1)
     table = merged.leaf_labels(k=count)
-    sums = np.stack([np.bincount(table, column) for column in leaf_sums.T], axis=1)
+    sums = np.stack([np.bincount(table, column) for column in leaf_sums.T], axis=1, dtype=float)
     return Nodes(merged, relabel(leaves, table), count, sums)
 
 

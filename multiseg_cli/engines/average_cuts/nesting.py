@@ -32,13 +32,15 @@ def nest(nodes: Nodes, strengths: Floats, cues: list[Cue], settings: MergeParame
         np.cumsum([1, *(cue.sums.shape[1] for cue in cues)]),
         np.array([cue.weight for cue in cues], np.float32),
         np.array([cue.is_histogram for cue in cues]),
-        float(settings.full_share * regions[1:, AREA].sum()),
+        float(settings.full_share * max(regions[1:, AREA].sum(), settings.least_area)),
+        float(settings.speck_share / settings.full_share),
         float(settings.size_exponent),
         float(settings.appearance_exponent),
         float(settings.enclosure_exponent),
     )
     odds = (merged_costs(merger).astype(np.float64) / settings.half_cost) ** settings.steepness
-    return _stack(nodes.basins, finish_merging(merger, nodes.labels, odds / (1 + odds)))
+    heights = (odds / (1 + odds)).astype(np.float32)
+    return _stack(nodes.basins, finish_merging(merger, nodes.labels, heights))
 
 
 def _stack(lower: Hierarchy, upper: Hierarchy) -> Hierarchy:
@@ -73,6 +75,7 @@ def _merge_all(
     weights: Floats,
     is_histogram: Mask,
     full_size: float,
+    speck_size: float,
     size_exponent: float,
     appearance_exponent: float,
     enclosure_exponent: float,
@@ -89,7 +92,8 @@ def _merge_all(
             )
             cost = merger.borders[border, STRENGTH] / length + unlikeness
             enclosure = length / max(min(merger.perimeter[one], merger.perimeter[other]), length)
-            enqueue(merger, border, cost * size**size_exponent / enclosure**enclosure_exponent)
+            cost *= size**size_exponent * np.sqrt(min(size / speck_size, 1.0))
+            enqueue(merger, border, cost / enclosure**enclosure_exponent)
         if not merge_cheapest(merger):
             break
 

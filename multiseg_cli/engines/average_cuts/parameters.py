@@ -35,6 +35,8 @@ class ClassParameters:
 @dataclass(frozen=True)
 class MergeParameters:
     full_share: Annotated[float, Between(1e-6, 1)]
+    least_area: Annotated[int, Between(1, 100_000_000)]
+    speck_share: Annotated[float, Between(1e-9, 1)]
     size_exponent: Fraction
     appearance_exponent: Fraction
     enclosure_exponent: Fraction

@@ -12,7 +12,7 @@ CONVERGED = 1e-8  # A residual of this squared length is rounding error, not a n
 
 
 def refine(multiply: Callable[[Floats], Floats], start: Floats, steps: int) -> Spectrum:
-    """The best ``LANES`` vectors within ``steps`` products of an orthonormal (pixels, LANES) block."""
+    """The best vectors within ``steps`` products of an orthonormal (pixels, LANES) block."""
     blocks = [start]
     projected = np.zeros(((steps + 1) * LANES,) * 2)
     for step in range(steps + 1):
@@ -29,6 +29,6 @@ def refine(multiply: Callable[[Floats], Floats], start: Floats, steps: int) -> S
     values, rotation = np.linalg.eigh(projected, UPLO="U")
     mixes = np.split(rotation[:, : -LANES - 1 : -1].astype(np.float32), len(blocks))
     vectors = blocks[0] @ mixes[0]
-    for block, mix in zip(blocks[1:], mixes[1:], strict=True):
-        vectors += block @ mix
+    for block, share in zip(blocks[1:], mixes[1:], strict=True):
+        vectors += block @ share
     return Spectrum(values[: -LANES - 1 : -1], vectors)

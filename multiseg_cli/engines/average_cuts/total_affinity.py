@@ -25,7 +25,7 @@ def multiply(graphs: list[Graph], vectors: Floats) -> Floats:
 def contract(graphs: list[Graph], nodes: Ints, count: int) -> Floats:
     """The (count, count) sums of the matrix over groups of pixels, which are labelled from 1.
 
-    A pixel of a reduced graph stands for its whole block, and joins the group at the block's middle.
+    A pixel of a reduced graph stands for its whole block, and joins the group at its middle.
     """
     total = np.zeros((count + 1, count + 1), np.float32)
     samples = {shape: resample(nodes, shape) for shape in {graph.shape for graph in graphs}}
