@@ -55,7 +55,9 @@ hierarchy:
   merging:
     full_share: 0.12  # size = min(ab/(a + b) / full_share, 1) for shares a and b of the picture
     least_area: 20000  # A smaller picture counts as this many pixels, as its parts differ by chance
-    speck_share: 0.002  # Below this share, the cost also falls as the root of the size
+    least_width: 64  # In a narrower picture, border strength falls as the root of the width
+    rim: 0.7  # Pixels along a region's border that add nothing to its size, so slivers go first
+    speck_share: 0.0015  # Below this share, the cost also falls as the root of the size
     size_exponent: 0.04
     appearance_exponent: 0.08
     enclosure_exponent: 0.06  # enclosure = the border's share of the shorter perimeter

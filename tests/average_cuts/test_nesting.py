@@ -136,3 +136,14 @@ def test_levels_and_summary_agree():
     arrays, summary = result.levels().arrays, result.summary()
     np.testing.assert_array_equal(summary["leaf_nodes"][result.hierarchy.leaves], arrays["nodes"])
     assert summary["eigenvectors"].shape == (result.facts["nodes"] + 1, len(arrays["eigenvalues"]))
+
+
+@pytest.mark.parametrize("shape", [(1, 5000), (3, 3000, 3), (4000, 8)])
+def test_a_strip_of_noise_is_one_region(shape):
+    assert segment(np.random.default_rng(0).normal(128, 20, shape)).cut().max() == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_default_cut_has_no_slivers_beside_strong_edges(seed):
+    pixels, truth = patchwork(seed, (120, 168), cells=5, noise=0.01)
+    assert segment(pixels).cut().max() == truth.max()

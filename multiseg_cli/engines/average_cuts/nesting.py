@@ -7,6 +7,7 @@ from multiseg_cli.engines.average_cuts.appearance import Cue
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import MergeParameters
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.contrast import LEAST_CORE
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
@@ -26,6 +27,10 @@ STRENGTH = 1  # The second column of the border sums
 def nest(nodes: Nodes, strengths: Floats, cues: list[Cue], settings: MergeParameters) -> Hierarchy:
     """Merge the nodes, and put the result on top of the merges that made them from the basins."""
     regions = np.hstack([nodes.sums[:, :1], *(cue.sums for cue in cues)])
+    # A border across a thin strip is too short for its noise to average out.
+    strengths = strengths * np.float32(
+        min(min(nodes.labels.shape) / settings.least_width, 1) ** 0.5
+    )
     merger = start_merging(nodes.borders.pairs, regions, np.stack([nodes.lengths, strengths], 1))
     _merge_all(
         merger,
@@ -34,6 +39,7 @@ def nest(nodes: Nodes, strengths: Floats, cues: list[Cue], settings: MergeParame
         np.array([cue.is_histogram for cue in cues]),
         float(settings.full_share * max(regions[1:, AREA].sum(), settings.least_area)),
         float(settings.speck_share / settings.full_share),
+        float(settings.rim),
         float(settings.size_exponent),
         float(settings.appearance_exponent),
         float(settings.enclosure_exponent),
@@ -76,6 +82,7 @@ def _merge_all(
     is_histogram: Mask,
     full_size: float,
     speck_size: float,
+    rim: float,
     size_exponent: float,
     appearance_exponent: float,
     enclosure_exponent: float,
@@ -85,7 +92,9 @@ def _merge_all(
             one, other = merger.ends[border, 0], merger.ends[border, 1]
             a, b = merger.regions[one], merger.regions[other]
             length = merger.borders[border, LENGTH]
-            size = min(a[AREA] * b[AREA] / (a[AREA] + b[AREA]) / full_size, 1.0)
+            core_a = max(a[AREA] - rim * merger.perimeter[one], LEAST_CORE * a[AREA])
+            core_b = max(b[AREA] - rim * merger.perimeter[other], LEAST_CORE * b[AREA])
+            size = min(core_a * core_b / (core_a + core_b) / full_size, 1.0)
             # Small regions differ by chance, so their appearance counts for less.
             unlikeness = (
                 _unlikeness(a, b, starts, weights, is_histogram) * size**appearance_exponent

@@ -36,6 +36,8 @@ class ClassParameters:
 class MergeParameters:
     full_share: Annotated[float, Between(1e-6, 1)]
     least_area: Annotated[int, Between(1, 100_000_000)]
+    least_width: Annotated[int, Between(1, 10_000)]
+    rim: Annotated[float, Between(0, 100)]
     speck_share: Annotated[float, Between(1e-9, 1)]
     size_exponent: Fraction
     appearance_exponent: Fraction
