@@ -9,6 +9,7 @@ from multiseg_cli.engines.average_cuts.eigenvectors import Spectrum, whitening
 from multiseg_cli.lanes import LANES, aligned_zeros
 
 CONVERGED = 1e-8  # A residual of this squared length is rounding error, not a new direction.
+SAFE_GAIN = 300  # A residual enlarged more than this is no longer orthogonal in float32.
 
 
 def refine(multiply: Callable[[Floats], Floats], start: Floats, steps: int) -> Spectrum:
@@ -21,14 +22,25 @@ def refine(multiply: Callable[[Floats], Floats], start: Floats, steps: int) -> S
         size = len(blocks) * LANES
         projected[:size, size - LANES : size] = np.vstack(overlaps)
         if step < steps:
-            for block, overlap in zip(blocks, overlaps, strict=True):
-                product -= block @ overlap
-            mix = whitening(product, CONVERGED)
-            mix[:, np.square(mix).sum(axis=0) > 0.5 / CONVERGED] = 0
-            blocks.append(np.matmul(product, mix.astype(np.float32), aligned_zeros(*start.shape)))
+            fresh, gain = _orthonormalise(product, blocks, overlaps)
+            if gain > SAFE_GAIN:
+                fresh, _ = _orthonormalise(fresh, blocks, [block.T @ fresh for block in blocks])
+            blocks.append(fresh)
     values, rotation = np.linalg.eigh(projected, UPLO="U")
     mixes = np.split(rotation[:, : -LANES - 1 : -1].astype(np.float32), len(blocks))
     vectors = blocks[0] @ mixes[0]
     for block, share in zip(blocks[1:], mixes[1:], strict=True):
         vectors += block @ share
     return Spectrum(values[: -LANES - 1 : -1], vectors)
+
+
+def _orthonormalise(
+    vectors: Floats, blocks: list[Floats], overlaps: list[Floats]
+) -> tuple[Floats, float]:
+    """What is new in ``vectors``, which are overwritten, and the most that it was enlarged."""
+    for block, overlap in zip(blocks, overlaps, strict=True):
+        vectors -= block @ overlap
+    mix = whitening(vectors, CONVERGED).astype(np.float32)
+    gains = np.linalg.norm(mix, axis=0)
+    mix[:, gains**2 > 0.5 / CONVERGED] = 0
+    return np.matmul(vectors, mix, aligned_zeros(*vectors.shape)), float(gains.max())
