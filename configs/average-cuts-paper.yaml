@@ -30,7 +30,7 @@ seed: 0
 leaves:
   blur: 1.3  # Deviation of the smoothing before the gradient's basins
   evenness: 0.015  # Added to the contrast of two basins; more makes nodes of more equal size
-  nodes: 2000  # The size of the eigenproblem
+  nodes: 2500  # The size of the eigenproblem
 classes:
   eigenvectors: 32  # Every K up to this shares one solution
   refinement_steps: 2  # Lanczos steps from the nodes' eigenvectors toward the pixels'
