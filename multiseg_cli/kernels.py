@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,9 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
+
+_OWN_IMPORT = re.compile(rb"^from (multiseg_cli\.[\w.]+) import", re.MULTILINE)
 
 
 def kernel(
@@ -49,6 +53,12 @@ class _KernelCache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), _digest(self._py_func.__module__))
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import every implementation that it has, which only compiling needs.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):  # A full disk costs the cache, not the run.
             super().save_overload(signature, compiled)
@@ -56,12 +66,13 @@ class _KernelCache(FunctionCache):
 
 @functools.cache
 def _digest(module_name: str) -> str:
-    """Fingerprint a module's source and that of every module whose kernels it imports."""
+    """Fingerprint a module's source, and that of whatever it takes kernels or constants from."""
     module = sys.modules[module_name]
-    callees = {
+    source = Path(str(module.__file__)).read_bytes()
+    used = {name.decode() for name in _OWN_IMPORT.findall(source)} | {
         value.py_func.__module__ for value in vars(module).values() if isinstance(value, Dispatcher)
     }
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
-    for callee in sorted(callees - {module_name}):
-        digest.update(_digest(callee).encode())
+    digest = hashlib.sha256(source)
+    for name in sorted(used - {module_name}):
+        digest.update(_digest(name).encode())
     return digest.hexdigest()

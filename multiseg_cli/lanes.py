@@ -15,9 +15,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from multiseg_cli.arrays import Floats
+from multiseg_cli.kernels import kernel
 
 LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 class _LanesType(types.Type):
@@ -28,23 +29,43 @@ class _LanesType(types.Type):
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes_type: Any) -> None:
-        super().__init__(manager, lanes_type, _VECTOR)
+        super().__init__(manager, lanes_type, VECTOR)
 
 
 _lanes = _LanesType()
 
 
-def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no row of ``LANES`` straddles two."""
+def aligned_empty(*shape: int) -> Floats:
+    """An array that starts on a cache line, so that no row of ``LANES`` straddles two."""
     size = math.prod(shape)
-    buffer = np.zeros(size + LANES, np.float32)
+    buffer = np.empty(size + LANES, np.float32)
     start = -buffer.ctypes.data // buffer.itemsize % LANES
     return buffer[start : start + size].reshape(shape)
 
 
+def aligned_zeros(*shape: int) -> Floats:
+    array = aligned_empty(*shape)
+    array.fill(0)
+    return array
+
+
+def emit_address(builder: Any, data: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [index]), VECTOR.as_pointer())
+
+
+def emit_splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def emit_multiply_add(builder: Any, *operands: Any) -> Any:
+    prototype, name = ir.FunctionType(VECTOR, [VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), operands)
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+    return emit_address(builder, data, arguments[1])
 
 
 def _is_flat_floats(array: Any) -> bool:
@@ -73,8 +94,7 @@ def splat(typing_context: Any, value: Any) -> Any:
     """One value in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return emit_splat(builder, arguments[0])
 
     return _lanes(types.float32), generate
 
@@ -94,9 +114,12 @@ def multiply_add(typing_context: Any, left: Any, right: Any, addend: Any) -> Any
     """``left * right + addend``, fused where the CPU can."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        prototype = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        name = f"llvm.fmuladd.v{LANES}f32"
-        function = cgutils.get_or_insert_function(builder.module, prototype, name)
-        return builder.call(function, arguments)
+        return emit_multiply_add(builder, *arguments)
 
     return _lanes(_lanes, _lanes, _lanes), generate
+
+
+@kernel(inline=True, borrows=True)
+def add_scaled(target: Floats, at: int, source: Floats, start: int, factor: float) -> None:
+    """``target[at : at + 16] += factor * source[start : start + 16]``, by flat indices."""
+    store(target, at, multiply_add(splat(factor), load(source, start), load(target, at)))

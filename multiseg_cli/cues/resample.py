@@ -35,9 +35,13 @@ def nearest_sources(size: int, source_size: int) -> Ints:
     return ((2 * np.arange(size) + 1) * source_size // (2 * size)).astype(np.int32)
 
 
-def stretch(plane: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+def stretch(plane: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """Resample the last two axes to ``shape``, taking the nearest pixel."""
+    if plane.shape[-2:] == shape:
+        return plane
     rows, columns = map(nearest_sources, shape, plane.shape[-2:])
+    if len(rows) < plane.shape[-2]:  # The slow gather along rows meets the fewer of them.
+        return plane.take(rows, axis=-2).take(columns, axis=-1)
     return plane.take(columns, axis=-1).take(rows, axis=-2)
 
 

@@ -14,7 +14,7 @@ from multiseg_cli.schema import Between
 LEAST_FACTOR = 1.25  # Shrinking by less blurs more than it saves.
 LEAST_SIDE = 64
 FIRST_OCTAVE = 2  # Detail under 4 pixels is grain, never an object.
-FALL = 3.0
+FALL = 4.0
 LEAST_SHARE = 0.05
 
 
@@ -31,7 +31,7 @@ def working_shape(image: Image, scale: Scale | None) -> tuple[int, int]:
         return image.shape
     height, width = image.shape
     # A long strip is a row of pictures, each three times as long as it is wide.
-    picture = min(np.count_nonzero(image.valid), 3 * min(height, width) ** 2)
+    picture = min(int(np.count_nonzero(image.valid)), 3 * min(height, width) ** 2)
     factor = min(np.sqrt(picture / scale.pixels), min(height, width) / LEAST_SIDE)
     if factor >= LEAST_FACTOR:
         factor = min(factor, object_size(image) / scale.object_size)
@@ -50,21 +50,21 @@ def object_size(image: Image) -> float:
     for octave in range(FIRST_OCTAVE, len(energy) - 3):
         coarser = energy[octave + 2 : octave + 4].max()
         if energy[octave] > max(FALL * coarser, LEAST_SHARE * energy.sum()):
-            return 2.0 ** (octave + 1)
+            return 2.0**octave
     return np.inf
 
 
 def _octave_energies(planes: Floats, valid: Mask) -> Doubles:
-    """Entry j is the variance among blocks of 2^j pixels, within blocks twice as wide."""
+    """Entry j is the mean square mixed difference of blocks 2^j wide, blind to uneven lighting."""
     energies = []
     while min(valid.shape) >= 2:
-        energies.append(_block_variance(planes, valid))
+        energies.append(_mixed_energy(planes, valid))
         planes, valid = shrink(planes, valid, (valid.shape[0] // 2, valid.shape[1] // 2))
     return np.array(energies)
 
 
 @kernel(reorder=True, borrows=True)
-def _block_variance(planes: Floats, valid: Mask) -> float:
+def _mixed_energy(planes: Floats, valid: Mask) -> float:
     total, count = 0.0, 0
     for plane in planes:
         for y in range(0, len(valid) - 1, 2):
@@ -73,8 +73,8 @@ def _block_variance(planes: Floats, valid: Mask) -> float:
             for x in range(len(upper) - 1):
                 a, b, c, d = upper[x], upper[x + 1], lower[x], lower[x + 1]
                 whole = upper_valid[x] & upper_valid[x + 1] & lower_valid[x] & lower_valid[x + 1]
-                squares = (a + b - c - d) ** 2 + (a - b + c - d) ** 2 + (a - b - c + d) ** 2
+                squares = (a - b - c + d) ** 2
                 row_total += squares if whole else np.float32(0)
                 count += whole
-            total += row_total
-    return total / 16 / max(count, 1)
+            total += float(row_total)
+    return total / max(count, 1)

@@ -11,6 +11,7 @@ import PIL.ImageFont
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Bytes
+from multiseg_cli.cues.resample import stretch
 from multiseg_cli.files.archive import write_arrays
 from multiseg_cli.files.painting import paint_overlay, shown_planes, tints
 from multiseg_cli.files.png import write_png
@@ -83,11 +84,7 @@ def _resize(picture: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
     if picture.dtype.kind == "f":
         grey = PIL.Image.fromarray(np.ascontiguousarray(picture, np.float32))
         return np.asarray(grey.resize(shape[::-1], PIL.Image.Resampling.BOX))
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new)
-        for old, new in zip(picture.shape, shape, strict=True)
-    )
-    return picture[np.ix_(rows, columns)]
+    return stretch(picture, shape)
 
 
 def _draw(picture: NDArray[Any]) -> Bytes:

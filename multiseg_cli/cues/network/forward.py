@@ -3,9 +3,10 @@
 import numpy as np
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.cues.network.layers import Network, aligned_empty
+from multiseg_cli.cues.network.layers import Network
+from multiseg_cli.cues.network.tiles import TILE, filter_tile
 from multiseg_cli.kernels import kernel
-from multiseg_cli.vectors import LANES, TILE, add_scaled, filter_tile
+from multiseg_cli.lanes import LANES, add_scaled, aligned_empty
 
 NO_FLOOR = np.float32(-np.inf)
 _NOTHING = np.empty((0, 0, 0), np.float32)
@@ -25,7 +26,7 @@ def forward(network: Network, first: Floats) -> Floats:
         frame = layer.padding if layer.source == 0 else 1
         size = [side - 2 * frame for side in source.shape[:2]]
         size = [2 * side if layer.kind == "grow" else side // layer.stride for side in size]
-        maps[index + 1] = target = aligned_empty((size[0] + 2, size[1] + 2, layer.width))
+        maps[index + 1] = target = aligned_empty(size[0] + 2, size[1] + 2, layer.width)
         _clear_frame(target)
         if layer.kind == "pool":
             _pool(source, target)

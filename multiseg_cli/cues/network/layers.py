@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from multiseg_cli.arrays import Floats
-from multiseg_cli.vectors import LANES
+from multiseg_cli.lanes import LANES, aligned_empty
 
 # The input is (RGB − INPUT_MEAN) / INPUT_DEVIATION, as backbones fitted on ImageNet expect.
 INPUT_MEAN = (0.485, 0.456, 0.406)
@@ -86,14 +84,6 @@ def check_layers(layers: tuple[Layer, ...]) -> None:
 def pack(matrix: Floats) -> Floats:
     """(width, taps) to (width / 16, taps, 16), the order in which `filter_tile` reads weights."""
     blocks = matrix.reshape(-1, LANES, matrix.shape[1]).transpose(0, 2, 1)
-    packed = aligned_empty(blocks.shape)
+    packed = aligned_empty(*blocks.shape)
     packed[...] = blocks
     return packed
-
-
-def aligned_empty(shape: tuple[int, ...]) -> Floats:
-    """A float32 array that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
-    memory = np.empty(size + LANES, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % LANES
-    return memory[start : start + size].reshape(shape)

@@ -14,9 +14,9 @@ from multiseg_cli.cues.network.layers import (
     NEARBY,
     OUTPUTS,
     Network,
-    aligned_empty,
 )
 from multiseg_cli.kernels import kernel
+from multiseg_cli.lanes import aligned_empty
 
 TILE_SIDE = 768
 HALO = 64  # Around each tile: the part of the network's field of view that matters.
@@ -43,8 +43,10 @@ def respond(network: Network, planes: Floats, views: int = 1) -> Response:
     # The strided grid is pinned to the content, so that a crop or shift does not move it.
     top, left = (-position % COARSEST_STRIDE for position in _sharpest_spot(planes))
     rows, columns = _mirrored(top, height), _mirrored(left, width)
-    blocks = aligned_empty((len(rows) // 2, len(columns) // 2, OUTPUTS))
-    for (y, y_seen, y_kept), (x, x_seen, x_kept) in itertools.product(_tiles(rows), _tiles(columns)):
+    blocks = aligned_empty(len(rows) // 2, len(columns) // 2, OUTPUTS)
+    for (y, y_seen, y_kept), (x, x_seen, x_kept) in itertools.product(
+        _tiles(rows), _tiles(columns)
+    ):
         tile = blocks[y, x]
         tile[...] = _view(network, planes, y_seen, x_seen, *FLIPS[0])[y_kept, x_kept]
         for flip in FLIPS[1:views]:
@@ -56,12 +58,16 @@ def respond(network: Network, planes: Floats, views: int = 1) -> Response:
     return Response(_sigmoid(edge), blocks, top, left)
 
 
-def _view(network: Network, planes: Floats, rows: Ints, columns: Ints, down: int, across: int) -> Floats:
+def _view(
+    network: Network, planes: Floats, rows: Ints, columns: Ints, down: int, across: int
+) -> Floats:
     frame = network.layers[0].padding
     first = _gather(planes, rows[::down].copy(), columns[::across].copy(), frame)
     output = forward(network, first)[::down, ::across]
     if (down, across) != (1, 1):
-        output[..., :NEARBY] = output[..., np.arange(NEARBY).reshape(2, 2)[::down, ::across].ravel()]
+        output[..., :NEARBY] = output[
+            ..., np.arange(NEARBY).reshape(2, 2)[::down, ::across].ravel()
+        ]
     return output
 
 
@@ -77,7 +83,9 @@ def _tiles(sources: Ints) -> list[tuple[slice, Ints, slice]]:
     count = -(-len(sources) // TILE_SIDE)
     strides = len(sources) // COARSEST_STRIDE
     tiles = []
-    for start, end in itertools.pairwise(i * strides // count * COARSEST_STRIDE for i in range(count + 1)):
+    for start, end in itertools.pairwise(
+        i * strides // count * COARSEST_STRIDE for i in range(count + 1)
+    ):
         first = max(start - HALO, 0)
         kept = slice((start - first) // 2, (end - first) // 2)
         tiles.append((slice(start // 2, end // 2), sources[first : end + HALO], kept))

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from multiseg_cli.cues.colour import grey, perceptual
+from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines import Ability, Engine
 from multiseg_cli.engines.average_cuts.appearance import describe
 from multiseg_cli.engines.average_cuts.classes import KWayCuts
 from multiseg_cli.engines.average_cuts.edges import EdgeMap, find_edges
 from multiseg_cli.engines.average_cuts.embedding import embed, separations
 from multiseg_cli.engines.average_cuts.graphs import Graph, build_graphs
-from multiseg_cli.engines.average_cuts.leaves import find_nodes, fine_leaves, gradient_magnitude
+from multiseg_cli.engines.average_cuts.leaves import blurred_gradient, find_nodes, fine_leaves
 from multiseg_cli.engines.average_cuts.levels import gather_levels, spectrum_arrays
 from multiseg_cli.engines.average_cuts.nesting import nest
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
-from multiseg_cli.engines.average_cuts.sizes import resample
 from multiseg_cli.engines.average_cuts.strength import edge_strengths
 from multiseg_cli.image import Image
 from multiseg_cli.regions.basins import basins
@@ -41,7 +41,7 @@ def _cut_into_classes(
     graphs: list[Graph],
     parameters: AverageCutsParameters,
 ) -> Segmentation:
-    gradient = gradient_magnitude(working, parameters.leaves.blur)
+    gradient = blurred_gradient(working, parameters.leaves.blur)
     leaves, leaf_count = fine_leaves(gradient, working.valid, parameters.leaves.nodes)
     nodes = find_nodes(leaves, leaf_count, working, parameters.leaves)
     cuts = KWayCuts(graphs, nodes.labels, picture.valid, parameters)
@@ -62,13 +62,13 @@ def _cut_into_hierarchy(
 ) -> Segmentation:
     settings = parameters.hierarchy
     assert settings is not None
-    gradient = gradient_magnitude(picture, parameters.leaves.blur)
+    gradient = blurred_gradient(picture, parameters.leaves.blur)
     leaves, leaf_count = basins(gradient, picture.valid)
     texture = None if settings.texture is None else settings.texture.leaf_weight * picture.roughness
     nodes = find_nodes(leaves, leaf_count, picture, parameters.leaves, texture)
     if working is not picture:
-        gradient = gradient_magnitude(working, parameters.leaves.blur)
-    labels = resample(nodes.labels, working.valid.shape)
+        gradient = blurred_gradient(working, parameters.leaves.blur)
+    labels = stretch(nodes.labels, working.valid.shape)
     spectrum = embed(graphs, nodes, labels, parameters)
     apart = separations(spectrum, nodes.borders.pairs, settings.least_eigenvalue)
     strengths = edge_strengths(gradient, working.valid, edge_maps, nodes, settings)

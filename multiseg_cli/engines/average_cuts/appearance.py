@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints
-from multiseg_cli.cues.resample import shrink
+from multiseg_cli.cues.resample import shrink, stretch
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import HierarchyParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
-from multiseg_cli.engines.average_cuts.sizes import resample
 from multiseg_cli.engines.average_cuts.texture import grain
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import region_sums
@@ -30,7 +29,7 @@ class Cue(NamedTuple):
 def describe(picture: Picture, nodes: Nodes, settings: HierarchyParameters) -> list[Cue]:
     """Mean colour from every pixel, and the other cues at half the working size."""
     planes, _ = picture.reduced(2)
-    labels = resample(nodes.labels, planes.shape[1:])
+    labels = stretch(nodes.labels, planes.shape[1:])
     samples = np.bincount(labels.reshape(-1), minlength=nodes.count + 1)
     per_sample = (nodes.sums[:, 0] / np.maximum(samples, 1))[:, None]
 

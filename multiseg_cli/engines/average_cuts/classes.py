@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.discretisation import discretise
 from multiseg_cli.engines.average_cuts.eigenvectors import Spectrum, leading_eigenvectors
 from multiseg_cli.engines.average_cuts.graphs import Graph
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.refinement import refine
-from multiseg_cli.engines.average_cuts.sizes import resample
-from multiseg_cli.engines.average_cuts.total_affinity import contract, multiply
+from multiseg_cli.engines.average_cuts.total_affinity import contract, inner_links, multiply
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.kernels import kernel
 from multiseg_cli.lanes import LANES, aligned_zeros
@@ -59,7 +59,7 @@ class KWayCuts:
                 "objective": objective,
                 "bound": spectrum.values[:count].mean().item(),
             }
-        labels = resample(labels.reshape(self._nodes.shape), self._valid.shape) * self._valid
+        labels = stretch(labels.reshape(self._nodes.shape), self._valid.shape) * self._valid
         _number_in_raster_order(labels.reshape(-1), count)
         return labels
 
@@ -102,9 +102,9 @@ class KWayCuts:
         spectrum = self._pixel_spectrum
         vectors = spectrum.vectors[self._inside, :count]
         classes = self._discretise(vectors)
-        members = aligned_zeros(self._nodes.size, LANES)
-        members[self._inside, classes] = 1
-        links = np.bincount(classes, multiply(self._graphs, members)[self._inside, classes])
+        groups = np.zeros(self._nodes.shape, np.int32)
+        groups.reshape(-1)[self._inside] = classes + 1
+        links = inner_links(self._graphs, groups, count)
         objective = np.mean(links / np.bincount(classes, self._mass[self._inside]))
         return classes, float(objective), spectrum
 

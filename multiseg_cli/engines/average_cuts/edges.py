@@ -7,9 +7,9 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.cues.filters import filter_bank, strongest_response
+from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
-from multiseg_cli.engines.average_cuts.sizes import resample
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def _keep_winner(edge_maps: list[EdgeMap]) -> list[EdgeMap]:
     finest = edge_maps[0]
     response, magnitude = finest.response.copy(), finest.magnitude.copy()
     for edge_map in edge_maps[1:]:
-        rival = resample(edge_map.magnitude, magnitude.shape) * finest.valid
-        np.copyto(response, resample(edge_map.response, magnitude.shape), where=rival > magnitude)
+        rival = stretch(edge_map.magnitude, magnitude.shape) * finest.valid
+        np.copyto(response, stretch(edge_map.response, magnitude.shape), where=rival > magnitude)
         np.maximum(magnitude, rival, out=magnitude)
     peak = max(edge_map.peak for edge_map in edge_maps)
     winner = replace(finest, response=response, magnitude=magnitude, peak=peak)

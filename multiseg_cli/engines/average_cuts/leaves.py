@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
+from multiseg_cli.cues.gradients import gradient_magnitude
 from multiseg_cli.cues.resample import blur
 from multiseg_cli.engines.average_cuts.parameters import LeafParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
-from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.contrast import Linkage, merge_by_contrast
@@ -38,8 +38,8 @@ class Nodes:
         return self.borders.lengths()
 
 
-def gradient_magnitude(picture: Picture, sigma: float) -> Floats:
-    return _gradient_magnitude(blur(picture.reduced(1)[0], sigma))
+def blurred_gradient(picture: Picture, sigma: float) -> Floats:
+    return gradient_magnitude(blur(picture.reduced(1)[0], sigma))
 
 
 def fine_leaves(height: Floats, valid: Mask, wanted: int) -> tuple[Ints, int]:
@@ -78,26 +78,3 @@ def find_nodes(
     table = merged.leaf_labels(k=count)
     sums = np.stack([np.bincount(table, column) for column in leaf_sums.T], axis=1, dtype=float)
     return Nodes(merged, relabel(leaves, table), count, sums)
-
-
-@kernel
-def _gradient_magnitude(planes: Floats) -> Floats:
-    count, height, width = planes.shape
-    result = np.zeros((height, width), np.float32)
-    for y in range(height):
-        total = result[y]
-        for c in range(count):
-            above, row, below = (
-                planes[c, max(y - 1, 0)],
-                planes[c, y],
-                planes[c, min(y + 1, height - 1)],
-            )
-            for x in range(width):
-                total[x] += (below[x] - above[x]) ** 2
-            for x in range(width - 2):
-                total[x + 1] += (row[x + 2] - row[x]) ** 2
-            total[0] += (row[min(1, width - 1)] - row[0]) ** 2
-            total[width - 1] += (row[width - 1] - row[max(width - 2, 0)]) ** 2
-        for x in range(width):
-            total[x] = np.float32(0.5) * np.sqrt(total[x])
-    return result

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Mask
-from multiseg_cli.cues.resample import shrink
-from multiseg_cli.engines.average_cuts.sizes import reduced_shape, resample, working_shape
+from multiseg_cli.cues.resample import shrink, stretch
+from multiseg_cli.engines.average_cuts.sizes import reduced_shape, working_shape
 from multiseg_cli.engines.average_cuts.texture import roughness
 
 
@@ -52,4 +52,4 @@ def fill_holes(planes: Floats, valid: Mask) -> Floats:
     if valid.all() or not valid.any():
         return planes
     coarse = fill_holes(*shrink(planes, valid, reduced_shape(valid.shape, 2)))
-    return np.where(valid, planes, resample(coarse, valid.shape))
+    return np.where(valid, planes, stretch(coarse, valid.shape))

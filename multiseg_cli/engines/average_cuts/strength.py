@@ -3,11 +3,11 @@
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints, Mask
-from multiseg_cli.cues.resample import blur, nearest_sources, shrink
+from multiseg_cli.cues.resample import blur, nearest_sources, shrink, stretch
 from multiseg_cli.engines.average_cuts.edges import EdgeMap
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import HierarchyParameters
-from multiseg_cli.engines.average_cuts.sizes import reduced_shape, resample
+from multiseg_cli.engines.average_cuts.sizes import reduced_shape
 from multiseg_cli.kernels import kernel
 
 
@@ -29,7 +29,7 @@ def edge_strengths(
 def prominence(magnitude: Floats, valid: Mask, surround: float, floor: float) -> Floats:
     """An edge map over its own local mean: a lone contour stands out, and texture does not."""
     small, inside = shrink(magnitude[None], valid, reduced_shape(valid.shape, 2))
-    return magnitude / resample(blur(small, surround / 2, inside)[0] + floor, valid.shape)
+    return magnitude / stretch(blur(small, surround / 2, inside)[0] + floor, valid.shape)
 
 
 def sum_along_borders(plane: Floats, nodes: Nodes) -> Floats:

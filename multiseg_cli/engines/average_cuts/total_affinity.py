@@ -5,10 +5,10 @@ Means instead of the paper's sums put the objective and its bound near 1 for any
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Longs
+from multiseg_cli.arrays import Doubles, Floats, Ints, Longs
+from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.contours import Costs
 from multiseg_cli.engines.average_cuts.graphs import OFFSET_BITS, OFFSET_MASK, Graph
-from multiseg_cli.engines.average_cuts.sizes import resample
 from multiseg_cli.kernels import kernel
 from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, splat, store
 
@@ -28,12 +28,21 @@ def contract(graphs: list[Graph], nodes: Ints, count: int) -> Floats:
     A pixel of a reduced graph stands for its whole block, and joins the group at its middle.
     """
     total = np.zeros((count + 1, count + 1), np.float32)
-    samples = {shape: resample(nodes, shape) for shape in {graph.shape for graph in graphs}}
+    samples = {shape: stretch(nodes, shape) for shape in {graph.shape for graph in graphs}}
     for graph in graphs:
         links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
         groups = samples[graph.shape].reshape(-1)
         _contract(*links, 0.5 * nodes.size / groups.size / len(graphs), groups, total)
     return total[1:, 1:] + total[1:, 1:].T
+
+
+def inner_links(graphs: list[Graph], groups: Ints, count: int) -> Doubles:
+    """The sum of the matrix within each group of pixels, which are labelled from 1."""
+    total = np.zeros(count + 1)
+    for graph in graphs:
+        links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
+        _sum_inside(*links, groups.reshape(-1), total)
+    return total[1:] / len(graphs)
 
 
 @kernel
@@ -82,3 +91,22 @@ def _contract(
             key = np.uint64(keys[rank, pixel])
             other = nodes[np.uint64(pixel + shifts[key & np.uint64(OFFSET_MASK)])]
             total[node, np.uint32(other)] += share * affinities[key >> np.uint64(OFFSET_BITS)]
+
+
+@kernel(reorder=True)
+def _sum_inside(
+    keys: Costs,
+    shifts: Longs,
+    affinities: Floats,
+    shares: Floats,
+    own_affinity: float,
+    groups: Ints,
+    total: Doubles,
+) -> None:
+    for pixel in range(len(shares)):
+        liked = np.float32(own_affinity)
+        for rank in range(len(keys)):
+            key = np.uint64(keys[rank, pixel])
+            other = groups[np.uint64(pixel + shifts[key & np.uint64(OFFSET_MASK)])]
+            liked += affinities[key >> np.uint64(OFFSET_BITS)] * np.float32(other == groups[pixel])
+        total[np.uint32(groups[pixel])] += shares[pixel] * liked
