@@ -2,12 +2,42 @@ format: 1
 method: swa
 extends: swa-paper
 description: The pyramid with hand-set cues, any number of channels
-channels: all
-scale: {pixels: 160000, object_size: 32}
+
+channels: all           # Lab for colour, every band otherwise; or grey
+chroma: 1.8
+scale:                  # null works on every pixel
+  pixels: 160000        # a larger picture is shrunk to this,
+  object_size: 24       #   but not so far that scattered objects get narrower than this
 block: 2
-coarsening: {max_parents: 3}
-variance: {from_level: 2}
-sharpening: {from_level: null}
+
+alpha: 1.5
+coarsening:
+  strength: 0.28
+alpha_tilde: [10, 7, 5, 4]
+variance:
+  beta: 1.1
+  from_level: 1
+  least_deviation: 0.04
+  spread_floor: 1.2
+saliency:
+  exponent: 1.4
+sharpening:
+  from_level: null
 continuation: null
-strength: {fine_edge: 100, coarse_edge: 200, clutter: 20, lightness: 10, colour: 20, texture: 3}
-linkage: {half_cost: 25}
+
+strength:
+  saliency: 1.2
+  fine_edge: 240
+  coarse_edge: 70
+  fine_blur: 0.55
+  clutter: 20
+  mean: 4
+  palette: 2.5
+  texture: 7
+  texture_blur: 2.6
+linkage:
+  full_size: 1200
+  size_exponent: 0.19
+  rim: 0.6
+  half_cost: 34
+  steepness: 4

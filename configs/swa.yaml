@@ -2,3 +2,15 @@ format: 1
 method: swa
 extends: swa-classic
 description: The pyramid with fitted cues
+
+# A picture that is neither grey nor RGB gets the hand-set cues instead.
+fitted:                 # null switches them off
+  weights: swa.npz      # the edge network and the merger
+  scale:                # null works on every pixel
+    pixels: 160000      # a larger picture is shrunk to this,
+    object_size: 24     #   but not so far that scattered objects get narrower than this
+  views: 1              # the network's outputs are averaged over this many mirror images
+  gradient: 0.3         # the leaves are the basins of the edge map plus this times the gradient,
+  blur: 0.8             #   blurred by this many pixels
+  alpha: 8              # α: couplings between leaves are exp(−α · mean edge strength)
+  half_probability: 0.5 # the chance of a border that gets height 0.5

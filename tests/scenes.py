@@ -24,14 +24,14 @@ def cue_scene(name, seed=0):
     elif name == "stripes":
         angle = rng.uniform(0, np.pi)
         wave = np.sin((x * np.cos(angle) + y * np.sin(angle)) * 2 * np.pi / rng.uniform(7, 10))
-        picture = np.where(mask, 0.55 + 0.25 * wave, 0.35) + 0.02 * noise
+        picture = np.where(mask, 0.6 + 0.2 * wave, 0.35) + 0.02 * noise
     elif name == "thin-tail":
         mask |= (x > 0) & (x < 108) & (np.abs(y - 8 * np.sin(x / 14)) < 4)
-        picture = 0.35 + 0.3 * mask + 0.05 * noise
+        picture = 0.35 + 0.3 * mask + 0.04 * noise
     elif name == "variance":
-        picture = 0.5 + np.where(mask, 0.16, 0.03) * noise
+        picture = 0.5 + np.where(mask, 0.15, 0.02) * noise
     else:
-        picture = 0.46 + 0.08 * mask + 0.06 * noise
+        picture = 0.47 + 0.07 * mask + 0.05 * noise
     return to_bytes(picture), mask
 
 

@@ -21,8 +21,8 @@ Ability = Literal["hierarchy", "levels", "salient", "edges"]
 class Engine(Generic[Parameters]):
     """A parameter schema plus one function.
 
-    ``parameters`` is a frozen dataclass (see :mod:`multiseg_cli.schema`). ``abilities`` says, before
-    any work, which optional parts a segmentation will have and whether ``Image.edges`` is used.
+    ``parameters`` is a frozen dataclass (see :mod:`multiseg_cli.schema`). ``abilities`` says,
+    before any work, which optional parts a segmentation has and whether ``Image.edges`` is used.
     """
 
     parameters: type[Parameters]

@@ -48,7 +48,7 @@ def small_network(seed: int) -> Network:
 
 
 def resnet_network(backbone: Path, seed: int) -> tuple[Network, set[int]]:
-    """The first three stages of a ResNet-18 file under a random decoder, and which layers those are."""
+    """Three stages of a ResNet-18 under a random decoder, and the numbers of their layers."""
     net = _Builder()
     top = net.filter(0, 64, size=7, stride=2)
     names, stages = {top: ("conv1", "bn1")}, [top]

@@ -29,7 +29,9 @@ def find_pairs(images: Path, truth: Path) -> list[Pair]:
     if not pictures:
         raise InputError(f"{images} holds no images")
     if missing := [str(stem) for stem in pictures if stem not in answers]:
-        raise InputError(f"{truth} has no labels for {len(missing)} images: {', '.join(missing[:5])}")
+        raise InputError(
+            f"{truth} has no labels for {len(missing)} images: {', '.join(missing[:5])}"
+        )
     return [Pair(path, answers[stem]) for stem, path in pictures.items()]
 
 
@@ -41,7 +43,9 @@ def split_pairs(pairs: list[Pair], share: float, seed: int) -> tuple[list[Pair],
 
 
 def read_examples(pairs: list[Pair], scale: Scale | None) -> list[Example]:
-    return [_read_example(pair, scale) for pair in tqdm(pairs, "reading", leave=False, disable=None)]
+    return [
+        _read_example(pair, scale) for pair in tqdm(pairs, "reading", leave=False, disable=None)
+    ]
 
 
 def _by_stem(folder: Path, suffixes: set[str]) -> dict[Path, Path]:

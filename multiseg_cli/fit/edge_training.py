@@ -51,7 +51,9 @@ def fit_edges(
     steps = range(done, schedule.steps)
     for step in tqdm(steps, "edge network", schedule.steps, initial=done, disable=None):
         rng = np.random.default_rng([schedule.seed, step])
-        views = [random_view(draw_example(collections, rng), (CROP, CROP), rng) for _ in range(BATCH)]
+        views = [
+            random_view(draw_example(collections, rng), (CROP, CROP), rng) for _ in range(BATCH)
+        ]
         with torch.autocast("cpu", torch.bfloat16, enabled=half_precision):
             output = model(torch.from_numpy(np.stack([view.rgb for view in views])))
         model.zero_grad()

@@ -78,7 +78,9 @@ def _mean_edge_merger() -> tuple[Floats, ...]:
     return first, second, last
 
 
-def _prepare_view(prepare: Prepare, collections: Sequence[Collection], rng: np.random.Generator) -> _View:
+def _prepare_view(
+    prepare: Prepare, collections: Sequence[Collection], rng: np.random.Generator
+) -> _View:
     example = draw_example(collections, rng)
     height, width = (min(side, VIEW_SIDE) for side in example.labels.shape[1:])
     rgb, people = random_view(example, (height, width), rng, turn=False)
@@ -99,7 +101,9 @@ def _sample(view: _View, scorer: Scorer, rng: np.random.Generator) -> Iterator[F
         smaller = merger.regions[merger.ends[live], AREA].min(axis=1)
         chances = (merger.borders[live, LENGTH] * smaller**0.25).astype(float)
         chosen = rng.choice(live, min(SAMPLES, 3 * len(live)), p=chances / chances.sum())
-        yield np.column_stack([describe_borders(merger, chosen), _disagreement(view, merger, chosen)])
+        yield np.column_stack(
+            [describe_borders(merger, chosen), _disagreement(view, merger, chosen)]
+        )
         remaining = int(FALL * (leaf_count - merger.counts[MERGED]))
         merge_by_score(merger, scorer, leaf_count - remaining)
 

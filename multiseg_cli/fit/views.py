@@ -33,7 +33,7 @@ class Collection(NamedTuple):
 def draw_example(collections: Sequence[Collection], rng: np.random.Generator) -> Example:
     shares = np.array([collection.share for collection in collections])
     examples = collections[rng.choice(len(shares), p=shares / shares.sum())].examples
-    return examples[rng.integers(len(examples))]
+    return examples[int(rng.integers(len(examples)))]
 
 
 def random_view(

@@ -41,9 +41,9 @@ class Linkage:
 
 
 def merge_by_contrast(
-    leaves: Ints, pairs: Ints, regions: Doubles, borders: Floats, linkage: Linkage
+    leaves: Ints, pairs: Ints, regions: Doubles, borders: Floats | Doubles, linkage: Linkage
 ) -> Hierarchy:
-    """``regions`` holds (area, sums of weighted features), ``borders`` (length, summed strength)."""
+    """``regions`` holds (area, weighted feature sums), ``borders`` (length, summed strength)."""
     merger = start_merging(pairs, regions, borders)
     _merge_all(merger, float(linkage.full_size), float(linkage.size_exponent), float(linkage.rim))
     odds = (merged_costs(merger).astype(np.float64) / linkage.half_cost) ** linkage.steepness

@@ -80,10 +80,10 @@ def merged_costs(merger: Merger) -> Floats:
     return np.maximum.accumulate(merger.costs[: merger.counts[MERGED]])
 
 
-def finish_merging(merger: Merger, leaves: Ints, heights: Floats) -> Hierarchy:
+def finish_merging(merger: Merger, leaves: Ints, heights: Floats | Doubles) -> Hierarchy:
     """``heights`` is a monotone map of ``merged_costs`` into [0, 1]."""
-    heights = np.maximum.accumulate(heights.astype(np.float32))  # Rounding must not undo order.
-    return Hierarchy(leaves, merger.merges[: len(heights)], heights, len(merger.regions) - 1)
+    rising = np.maximum.accumulate(heights.astype(np.float32))  # Rounding must not undo order.
+    return Hierarchy(leaves, merger.merges[: len(rising)], rising, len(merger.regions) - 1)
 
 
 @kernel

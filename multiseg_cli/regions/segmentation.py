@@ -35,8 +35,8 @@ class Segmentation:
     """An image's regions at any count. It has either a ``hierarchy`` or ``classes``.
 
     ``classes(k)`` labels a K-way cut. ``summary()`` gives the compact arrays that a pyramid dump
-    holds beside the hierarchy, and ``salient()`` the most salient segments first. ``facts`` are JSON
-    values for the record, such as the working scale; a K-way cut adds to them as it is cut.
+    holds beside the hierarchy, and ``salient()`` the most salient segments first. ``facts`` are
+    JSON values for the record, such as the working scale; a K-way cut adds to them as it is cut.
     ``default_k`` and ``default_threshold`` are the preset's: engines leave them alone.
     """
 

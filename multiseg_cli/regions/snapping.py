@@ -49,7 +49,7 @@ def snap(labels: Ints, planes: Floats, valid: Mask, models: Floats, keep_topolog
 
 
 @kernel(borrows=True)
-def _list_border(labels: Ints, y: int, valid: Mask, found: Ints) -> int:
+def _list_border(labels: Ints, y: int, valid: Mask, found: Ints) -> np.int64:
     above, row, below = labels[max(y - 1, 0)], labels[y], labels[min(y + 1, len(labels) - 1)]
     count, left = np.uint64(0), row[0]
     for x in range(len(row)):
@@ -71,7 +71,7 @@ def _best_label(ring: Ints, own: int, planes: Floats, y: int, x: int, models: Fl
         tried, votes, closer = other, 0, np.float32(0)
         mine, theirs = models[np.uint32(own)], models[np.uint32(other)]
         for i in range(8):
-            votes += np.int32(ring[i] == other) - np.int32(ring[i] == own)
+            votes += int(ring[i] == other) - int(ring[i] == own)
         for c in range(len(planes)):
             closer += (planes[c, y, x] - mine[c]) ** 2 - (planes[c, y, x] - theirs[c]) ** 2
         gain = closer / (mine[len(planes)] + theirs[len(planes)]) + SMOOTHNESS * np.float32(votes)

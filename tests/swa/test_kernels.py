@@ -95,8 +95,10 @@ def test_aggregation_and_pruning(seed):
     np.testing.assert_allclose(dense(coarse) + np.diag(inside), expected, rtol=1e-5)
 
     weights, degree = dense(coarse), degrees(coarse)
-    kept = weights * (weights >= 0.05 * np.minimum.outer(degree, degree))
-    np.testing.assert_array_equal(dense(prune(coarse, degree, 0.05)), kept)
+    main = np.eye(len(seeds))[p.argmax(1)]
+    kept = (weights >= 0.05 * np.minimum.outer(degree, degree)) | (main.T @ dense(graph) @ main > 0)
+    pruned = prune(coarse, degree, 0.05, graph, interpolation)
+    np.testing.assert_array_equal(dense(pruned), weights * kept)
 
 
 def test_aggregation_makes_room_when_couplings_multiply():
@@ -112,7 +114,9 @@ def test_aggregation_makes_room_when_couplings_multiply():
 
 @seeded
 def test_rows_of_p_sum_to_one_and_volume_is_conserved(seed):
-    pyramid, _, valid, _ = random_pyramid(seed, {"sharpening.from_level": 2, "continuation.from_level": 2})
+    pyramid, _, valid, _ = random_pyramid(
+        seed, {"sharpening.from_level": 2, "continuation.from_level": 2}
+    )
     assert len(pyramid.levels) > 3
     for level in pyramid.levels[1:]:
         np.testing.assert_allclose(dense(level.interpolation, len(level)).sum(1), 1, rtol=1e-5)
@@ -142,13 +146,14 @@ def test_measurements_are_integrals_over_the_aggregates(seed):
 
 @seeded
 def test_couplings_fall_with_mean_and_variance_distance(seed):
-    overrides = {"alpha_tilde": [1, 2, 5], "variance": {"beta": [9, 9, 2], "spread_floor": 0.5}}
+    variance = {"beta": [9, 9, 2], "spread_floor": 0.5, "least_deviation": 0.01}
+    overrides = {"alpha_tilde": [1, 2, 5], "variance": variance | {"scale_preference": 0.5}}
     pyramid, _, _, parameters = random_pyramid(seed, PLAIN | overrides)
     level = pyramid.levels[3]
     ends = level.graph.rows(), level.graph.columns
-    mean, deviations = level.measurements.mean, np.sqrt(level.measurements.variances)
-    spread = deviations.var(0) + (0.5 * deviations.mean(0)) ** 2 + 0.004**2
-    distance = np.sqrt(((deviations[ends[0]] - deviations[ends[1]]) ** 2 / spread).mean(1))
+    mean, logs = level.measurements.mean, np.log(np.sqrt(level.measurements.variances + 0.01**2))
+    squares = (logs[ends[0]] - logs[ends[1]]) ** 2 / (logs.var(0) + 0.5**2)
+    distance = np.sqrt(np.average(squares, axis=1, weights=[4, 2, 1]))
     expected = 5 * np.linalg.norm(mean[ends[0]] - mean[ends[1]], axis=1) + 2 * distance
     found = unlikeness(level.graph, level.measurements, parameters)
     np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-4)
@@ -197,7 +202,9 @@ def test_a_side_is_the_least_squares_line_and_runs_clockwise(seed):
     side = np.empty(4)
     fit_side(points, axis[1], -axis[0], side)
     along = (points - points.mean(0)) @ axis
-    np.testing.assert_allclose(side, (points.mean(0) + np.outer([along.min(), along.max()], axis)).ravel())
+    np.testing.assert_allclose(
+        side, (points.mean(0) + np.outer([along.min(), along.max()], axis)).ravel()
+    )
 
 
 def test_completion_energy_prefers_lines_to_arcs_to_steps():

@@ -36,7 +36,10 @@ def _multiply(
     Each row is gathered on the fine nodes first, then spread to their parents. Sums stay above zero
     once touched, which is how a node is listed only once.
     """
-    fine_sums, fine_touched = np.zeros(len(internal), np.float32), np.empty(len(internal) + 1, np.uint32)
+    fine_sums, fine_touched = (
+        np.zeros(len(internal), np.float32),
+        np.empty(len(internal) + 1, np.uint32),
+    )
     sums = np.zeros(len(coarse_internal), np.float32)
     touched = np.empty(len(coarse_internal) + 1, np.uint32)
     used = np.uint64(0)
@@ -70,14 +73,35 @@ def _multiply(
 
 
 @kernel
-def prune(graph: Sparse, degree: Floats, least_coupling: float) -> Sparse:
-    """Drop, in place, the couplings under ``least_coupling`` of the smaller of their two degrees."""
+def prune(
+    graph: Sparse, degree: Floats, least_coupling: float, fine: Sparse, interpolation: Sparse
+) -> Sparse:
+    """Drop, in place, the couplings under ``least_coupling`` of the smaller of their two degrees.
+
+    Aggregates that touch stay coupled, however weakly. Otherwise the graph would fall apart, and
+    every part would seem infinitely salient.
+    """
+    main_parent = np.empty(len(fine.starts) - 1, np.uint32)
+    first_child, next_child = (
+        np.full(len(degree), -1, np.int32),
+        np.empty(len(main_parent), np.int32),
+    )
+    for i in range(len(main_parent)):
+        k = column_of(interpolation, np.uint32(interpolation.starts[i]))
+        main_parent[i], next_child[i], first_child[k] = k, first_child[k], i
+    touched_by = np.full(len(degree), -1, np.int32)
     used, start = np.uint64(0), np.uint32(0)
-    for i in range(len(degree)):
-        end = np.uint32(graph.starts[i + 1])
+    for k in range(len(degree)):
+        child = first_child[k]
+        while child >= 0:
+            for entry in entries(fine, child):
+                touched_by[main_parent[column_of(fine, entry)]] = k
+            child = next_child[np.uint32(child)]
+        end = np.uint32(graph.starts[k + 1])
         for entry in range(start, end):
-            j, weight = column_of(graph, entry), graph.values[entry]
-            graph.columns[used], graph.values[used] = j, max(weight, LEAST_WEIGHT)
-            used += np.uint64(weight >= np.float32(least_coupling) * min(degree[i], degree[j]))
-        graph.starts[i + 1], start = used, end
+            other, weight = column_of(graph, entry), graph.values[entry]
+            graph.columns[used], graph.values[used] = other, max(weight, LEAST_WEIGHT)
+            strong = weight >= np.float32(least_coupling) * min(degree[k], degree[other])
+            used += np.uint64(strong | (touched_by[other] == k))
+        graph.starts[k + 1], start = used, end
     return Sparse(graph.starts, graph.columns[:used], graph.values[:used])

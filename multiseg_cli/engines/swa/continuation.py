@@ -1,12 +1,13 @@
 """Coupling the aggregates whose boundaries continue each other (section 4.2)."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Ints, Mask
 from multiseg_cli.engines.swa.boundaries import Outlines, extract_outlines
-from multiseg_cli.engines.swa.graph import Sparse, symmetric_graph
+from multiseg_cli.engines.swa.graph import Sparse, degrees, entries, symmetric_graph
 from multiseg_cli.engines.swa.level import Level, Pyramid
 from multiseg_cli.engines.swa.parameters import Continuation, SwaParameters
 from multiseg_cli.engines.swa.reweighing import unlikeness
@@ -14,8 +15,19 @@ from multiseg_cli.kernels import kernel
 
 NEIGHBOUR_GAP = 5.0  # In samples: sides stop short of the corner where two aggregates meet.
 MOST_GAP = 60.0
+GAP_COST = 0.5
 OVERLAP = 1.0  # Each side is cut back by this, so sides that overlap a little still line up.
 SEEN, HIDDEN, BLOCKED = range(3)
+
+
+class Occluders(NamedTuple):
+    """Aggregate o can hide k if it is salient toward k: their coupling is at most ``bounds[o]``.
+
+    Γ as a whole would not do, since a long occluder may still be in several pieces.
+    """
+
+    graph: Sparse
+    bounds: Doubles
 
 
 def complete_boundaries(
@@ -24,15 +36,16 @@ def complete_boundaries(
     """Return the top level with raised couplings, and the (n, 2) pixels joined behind occluders."""
     level = pyramid.levels[-1]
     outlines = extract_outlines(pyramid, rules, parameters.sharpening)
-    occludes, reach = np.zeros(len(level), bool), 0.0
+    bounds, reach = np.full(len(level), -1.0), 0.0
     if rules.amodal:
-        gamma = level.gamma(parameters.saliency.exponent)
-        occludes, reach = gamma <= rules.amodal.occluder_gamma, rules.amodal.reach
-    sides, hidden = _match(outlines, occludes, reach, rules.max_energy)
+        internal = level.internal.astype(float) ** parameters.saliency.exponent
+        bounds, reach = rules.amodal.occluder_gamma * internal, rules.amodal.reach
+    sides, hidden = _match(outlines, Occluders(level.graph, bounds), reach, rules.max_energy)
     pairs = outlines.aggregate[sides]
     alike = _unlikeness_of(pairs, level, parameters) <= rules.max_distance  # Condition 2.
     joined = _pixels_inside(outlines, sides[alike & hidden], pyramid.nodes.shape[1])
-    return replace(level, graph=raise_couplings(level.graph, pairs[alike], rules.share)), joined
+    graph = raise_couplings(level.graph, pairs[alike], rules.share)
+    return replace(level, graph=graph, cut=np.maximum(level.cut, degrees(graph))), joined
 
 
 def _unlikeness_of(pairs: Ints, level: Level, parameters: SwaParameters) -> Doubles:
@@ -89,11 +102,13 @@ def completion_energy(before: Doubles, after: Doubles) -> float:
     y, x = y + OVERLAP * (y1 / one + y2 / other), x + OVERLAP * (x1 / one + x2 / other)
     phi_1 = np.arctan2(x1 * y - y1 * x, x1 * x + y1 * y)
     phi_2 = np.arctan2(x * y2 - y * x2, x * x2 + y * y2)
-    return 4 * (phi_1**2 + phi_2**2 - phi_1 * phi_2) + gap / (one + other)
+    return 4 * (phi_1**2 + phi_2**2 - phi_1 * phi_2) + GAP_COST * gap / (one + other)
 
 
 @kernel
-def _match(outlines: Outlines, occludes: Mask, reach: float, limit: float) -> tuple[Ints, Mask]:
+def _match(
+    outlines: Outlines, occluders: Occluders, reach: float, limit: float
+) -> tuple[Ints, Mask]:
     """Pair sides of different aggregates under conditions 1 and 3, and say which are hidden."""
     sides, aggregate = outlines.sides, outlines.aggregate
     height, width = outlines.owner.shape
@@ -112,7 +127,7 @@ def _match(outlines: Outlines, occludes: Mask, reach: float, limit: float) -> tu
                 b = first_at[y, x]
                 while b >= 0:
                     energy = completion_energy(sides[a], sides[b])
-                    if b != a and energy < limit and _between(outlines, occludes, a, b) != BLOCKED:
+                    if b != a and energy < limit and _between(outlines, occluders, a, b) != BLOCKED:
                         if energy < least_after[a]:
                             best_after[a], least_after[a] = b, energy
                         if energy < least_before[b]:
@@ -123,13 +138,13 @@ def _match(outlines: Outlines, occludes: Mask, reach: float, limit: float) -> tu
         b = best_after[a]
         if b >= 0 and best_before[b] == a and aggregate[a] != aggregate[b]:
             pairs[found, 0], pairs[found, 1] = a, b
-            hidden[found] = _between(outlines, occludes, a, b) == HIDDEN
+            hidden[found] = _between(outlines, occluders, a, b) == HIDDEN
             found += 1
     return pairs[:found], hidden[:found]
 
 
 @kernel(borrows=True)
-def _between(outlines: Outlines, occludes: Mask, a: int, b: int) -> int:
+def _between(outlines: Outlines, occluders: Occluders, a: int, b: int) -> int:
     """Walk from side a to side b, just inside the boundary, and see what lies there."""
     before, after = outlines.sides[a], outlines.sides[b]
     dy, dx = after[2] - before[0], after[3] - before[1]
@@ -144,8 +159,12 @@ def _between(outlines: Outlines, occludes: Mask, a: int, b: int) -> int:
         if owner < 0:
             return BLOCKED
         if owner != outlines.aggregate[a] and owner != outlines.aggregate[b]:
-            covered += occludes[owner]
-            foreign += not occludes[owner]
+            coupling = 0.0
+            for entry in entries(occluders.graph, owner):
+                if occluders.graph.columns[entry] in (outlines.aggregate[a], outlines.aggregate[b]):
+                    coupling += occluders.graph.values[entry]
+            covered += coupling <= occluders.bounds[owner]
+            foreign += coupling > occluders.bounds[owner]
     if foreign > 1:
         return BLOCKED
     return HIDDEN if covered > 1 else SEEN

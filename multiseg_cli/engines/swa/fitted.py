@@ -17,7 +17,7 @@ from multiseg_cli.engines.swa.merge_features import (
     sum_borders,
     sum_regions,
 )
-from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
+from multiseg_cli.engines.swa.parameters import Fitted, Leaves, SwaParameters
 from multiseg_cli.engines.swa.pyramid import pyramid_of_leaves
 from multiseg_cli.engines.swa.saliency import border_saliency
 from multiseg_cli.engines.swa.weights import load_weights
@@ -36,7 +36,9 @@ from multiseg_cli.regions.merging import (
 SALIENCY_UNIT = 20.0
 
 
-def segment_by_fit(image: Image, fitted: Fitted, parameters: SwaParameters) -> tuple[Hierarchy, Pyramid]:
+def segment_by_fit(
+    image: Image, fitted: Fitted, parameters: SwaParameters
+) -> tuple[Hierarchy, Pyramid]:
     weights = load_weights(fitted.weights)
     leaves, merger, pyramid = prepare_merging(image, weights.network, fitted, parameters)
     merge_by_score(merger, weights.scorer, len(merger.regions))
@@ -52,7 +54,7 @@ def prepare_merging(
     response = respond(network, fill_holes(image.channels, image.valid), fitted.views)
     planes = fill_holes(lab(image), image.valid)
     gradient = gradient_magnitude(planes)
-    leaves, count = _find_leaves(response.edge, gradient, image.valid, fitted)
+    leaves, count = _find_leaves(response.edge, gradient, image.valid, fitted, parameters.leaves)
     borders = find_borders(leaves, count)
     regions = sum_regions(leaves, count, planes, gradient, response)
     sums = sum_borders(borders, gradient, response)
@@ -65,7 +67,12 @@ def prepare_merging(
     return leaves, start_merging(borders.pairs, regions, sums), pyramid
 
 
-def _find_leaves(edge: Floats, gradient: Floats, valid: Mask, fitted: Fitted) -> tuple[Ints, int]:
+def _find_leaves(
+    edge: Floats, gradient: Floats, valid: Mask, fitted: Fitted, rules: Leaves
+) -> tuple[Ints, int]:
     """The picture's own gradient sets a ridge on the very pixel, and parts featureless areas."""
     height = edge + np.float32(fitted.gradient) * gradient
-    return basins(blur(height[None], fitted.blur)[0], valid)
+    leaves, count = basins(blur(height[None], fitted.blur)[0], valid)
+    if count < rules.fewest(valid):
+        return basins(height, valid)
+    return leaves, count

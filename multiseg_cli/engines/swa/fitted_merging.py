@@ -6,6 +6,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.cues.network.layers import pack
+from multiseg_cli.cues.network.tiles import TILE, filter_tile
 from multiseg_cli.engines.swa.merge_features import (
     FEATURES,
     PROFILE_COLUMNS,
@@ -13,6 +14,7 @@ from multiseg_cli.engines.swa.merge_features import (
     profile_region,
 )
 from multiseg_cli.kernels import kernel
+from multiseg_cli.lanes import LANES
 from multiseg_cli.regions.merging import (
     GROWN,
     MERGED,
@@ -21,7 +23,6 @@ from multiseg_cli.regions.merging import (
     merge_cheapest,
     stale_borders,
 )
-from multiseg_cli.vectors import LANES, TILE, filter_tile
 
 HIDDEN = (32, 16)
 # Costs must not be negative, so a border's cost is its logit plus this.

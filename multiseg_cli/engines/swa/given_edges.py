@@ -16,13 +16,17 @@ from multiseg_cli.regions.contrast import merge_by_contrast
 from multiseg_cli.regions.hierarchy import Hierarchy
 
 
-def segment_by_edges(image: Image, edges: Floats, parameters: SwaParameters) -> tuple[Hierarchy, Pyramid]:
+def segment_by_edges(
+    image: Image, edges: Floats, parameters: SwaParameters
+) -> tuple[Hierarchy, Pyramid]:
     """Merge the map's basins by the mean strength of their borders."""
     rules, valid = parameters.given_edges, image.valid
     planes = measured_planes(image, parameters)
-    # The wide blur closes small gaps in thin lines. The picture only decides where the map is level,
-    # and which side the pixels of a line fall to.
-    height = blur(edges[None], rules.blur, valid)[0] + 0.2 * blur(edges[None], 3 * rules.blur, valid)[0]
+    # The wide blur closes small gaps in thin lines. The picture only decides where the map is
+    # level, and which side the pixels of a line fall to.
+    height = (
+        blur(edges[None], rules.blur, valid)[0] + 0.2 * blur(edges[None], 3 * rules.blur, valid)[0]
+    )
     height += np.float32(0.05) * gradient_magnitude(blur(planes, rules.blur, valid))
     leaves, count = basins(height, valid)
     borders = find_borders(leaves, count)
@@ -35,6 +39,8 @@ def segment_by_edges(image: Image, edges: Floats, parameters: SwaParameters) -> 
     places = np.indices(image.shape, np.float32)
     moments = region_sums(leaves, count, np.concatenate([places, planes, squares]))
     exponents = np.float32(rules.alpha) * strength / lengths
-    pyramid, _ = pyramid_of_leaves(leaves, moments[1:], borders.pairs, lengths, exponents, parameters)
+    pyramid, _ = pyramid_of_leaves(
+        leaves, moments[1:], borders.pairs, lengths, exponents, parameters
+    )
     sums = np.column_stack([lengths, strength])
     return merge_by_contrast(leaves, borders.pairs, moments[:, :1], sums, rules.linkage), pyramid

@@ -27,7 +27,9 @@ class Sparse(NamedTuple):
 @kernel(inline=True, borrows=True)
 def entries(matrix: Sparse, row: int) -> range:
     """Unsigned positions, which spare every look-up numba's test for a negative index."""
-    return range(np.uint32(matrix.starts[np.uint32(row)]), np.uint32(matrix.starts[np.uint32(row + 1)]))
+    return range(
+        np.uint32(matrix.starts[np.uint32(row)]), np.uint32(matrix.starts[np.uint32(row + 1)])
+    )
 
 
 @kernel(inline=True, borrows=True)
@@ -101,7 +103,10 @@ def transpose(matrix: Sparse, width: int) -> Sparse:
         starts[np.uint32(column + 2)] += 1
     for column in range(width):
         starts[column + 2] += starts[column + 1]
-    rows, values = np.empty(len(matrix.columns), np.int32), np.empty(len(matrix.columns), np.float32)
+    rows, values = (
+        np.empty(len(matrix.columns), np.int32),
+        np.empty(len(matrix.columns), np.float32),
+    )
     for row in range(len(matrix.starts) - 1):
         for entry in entries(matrix, row):
             cursor = np.uint32(matrix.columns[entry] + 1)

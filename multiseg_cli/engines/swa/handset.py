@@ -30,7 +30,7 @@ def segment_by_hand(image: Image, parameters: SwaParameters) -> tuple[Hierarchy,
     if block > 1:
         small, valid = shrink(planes, valid, (image.shape[0] // block, image.shape[1] // block))
     pyramid, joined = pyramid_of_pixels(small, valid, parameters)
-    base = _leaf_level(pyramid, np.count_nonzero(image.valid), parameters.leaves)
+    base = _leaf_level(pyramid, image.valid, parameters.leaves)
     aggregates = _paint_level(pyramid, base, parameters)
     if block > 1:
         models = describe_regions(aggregates, len(pyramid.levels[base]), small)
@@ -43,7 +43,7 @@ def segment_by_hand(image: Image, parameters: SwaParameters) -> tuple[Hierarchy,
     saliency = border_saliency(pyramid, base, aggregate_of_leaf[borders.pairs] - 1, parameters)
     lengths = borders.lengths()
     strength = parameters.strength.saliency * saliency * lengths
-    edges, regions = _pixel_cues(planes, image, leaves, borders, parameters.strength)
+    edges, regions = _pixel_cues(planes, image.valid, leaves, borders, parameters.strength)
     pairs, sums = borders.pairs, np.column_stack([lengths, strength + edges])
     if len(joined):
         hidden = stretch(leaves, valid.shape).reshape(-1)[joined]
@@ -66,9 +66,9 @@ def add_hidden_borders(pairs: Ints, sums: Floats, hidden: Ints) -> tuple[Ints, F
     return np.concatenate([pairs, new]), np.concatenate([sums, added])
 
 
-def _leaf_level(pyramid: Pyramid, pixels: int, rules: Leaves) -> int:
-    """The coarsest level with enough aggregates. A thumbnail needs no more than its share."""
-    wanted = max(min(rules.least, pixels / 30), pixels / rules.area)
+def _leaf_level(pyramid: Pyramid, valid: Mask, rules: Leaves) -> int:
+    """The coarsest level with enough aggregates."""
+    wanted = max(rules.fewest(valid), int(np.count_nonzero(valid)) / rules.area)
     return max(sum(len(level) >= wanted for level in pyramid.levels) - 1, 0)
 
 
@@ -78,27 +78,39 @@ def _paint_level(pyramid: Pyramid, level: int, parameters: SwaParameters) -> Int
 
 
 def _pixel_cues(
-    planes: Floats, image: Image, leaves: Ints, borders: Borders, weights: Strength
+    planes: Floats, valid: Mask, leaves: Ints, borders: Borders, weights: Strength
 ) -> tuple[Floats, Doubles]:
     """Each border's summed edge strength, and each leaf's area and weighted feature sums."""
     edges, features = np.zeros(len(borders.pairs), np.float32), planes[:0]
     if weights.fine_edge or weights.coarse_edge or weights.texture:
-        edge, texture = _edge_strength(planes, image.valid, weights)
+        edge, texture = _edge_strength(planes, valid, weights)
         edges, features = borders.sums(edge), np.concatenate([planes, texture[None]])
-    elif weights.lightness or weights.colour:
+    elif weights.mean or weights.palette:
         features = planes
-    others = weights.colour if image.is_colour else weights.lightness
-    gains = [1, weights.lightness, *[others] * (len(planes) - 1), weights.texture]
+    gains = [1, *[weights.mean] * len(planes), weights.texture]
     sums = region_sums(leaves, int(leaves.max()), features)
-    return edges, sums * gains[: sums.shape[1]]
+    regions = sums * gains[: sums.shape[1]]
+    if weights.palette:
+        regions = np.hstack([regions, _palette(sums[:, : 1 + len(planes)], weights)])
+    return edges, regions
+
+
+def _palette(sums: Doubles, weights: Strength) -> Floats:
+    """A smooth histogram of the leaves' tones, as two Fourier terms per channel."""
+    area = sums[:, :1].astype(np.float32)
+    turns = (
+        sums[:, 1:].astype(np.float32) / np.maximum(area, 1) / np.float32(weights.palette_period)
+    )
+    angles = np.float32(2 * np.pi) * np.hstack([turns, 2 * turns])
+    return np.hstack([np.cos(angles), np.sin(angles)]) * (np.float32(weights.palette) * area)
 
 
 def _edge_strength(planes: Floats, valid: Mask, weights: Strength) -> tuple[Floats, Floats]:
     """Gradients at two scales, which count less in clutter; and the log of the finest gradient."""
     planes = fill_holes(planes, valid)
-    finest = gradient_magnitude(planes)
+    finest = blur(gradient_magnitude(planes)[None], weights.texture_blur)
     fine = blur(planes, weights.fine_blur)
     edge = np.float32(weights.fine_edge) * gradient_magnitude(fine)
     edge += np.float32(weights.coarse_edge) * gradient_magnitude(blur(fine, weights.coarse_blur))
-    edge /= 1 + np.float32(weights.clutter) * blur(finest[None], CLUTTER_BLUR)[0]
-    return edge, np.log(finest + TEXTURE_FLOOR)
+    edge /= 1 + np.float32(weights.clutter) * blur(finest, CLUTTER_BLUR)[0]
+    return edge, np.log(finest[0] + TEXTURE_FLOOR)

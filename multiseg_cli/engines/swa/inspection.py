@@ -15,7 +15,9 @@ COARSE_NODES = 500  # A dump keeps the levels with at most this many aggregates.
 
 def summarise(pyramid: Pyramid, parameters: SwaParameters) -> NamedArrays:
     """The coarse levels' aggregates, end to end; `level_sizes` covers every level."""
-    tables = [_aggregates(level, parameters) for level in pyramid.levels if len(level) <= COARSE_NODES]
+    tables = [
+        _aggregates(level, parameters) for level in pyramid.levels if len(level) <= COARSE_NODES
+    ]
     sizes = np.array([len(level) for level in pyramid.levels], np.int32)
     numbers = np.flatnonzero(sizes <= COARSE_NODES).astype(np.int32)
     summary: NamedArrays = {"level_sizes": sizes, "level": numbers.repeat(sizes[numbers])}

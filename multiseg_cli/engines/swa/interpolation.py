@@ -23,7 +23,7 @@ def interpolate(graph: Sparse, seeds: Ints, max_parents: int, least_share: float
     bits, share_bits = graph.values.view(np.int32), shares.view(np.int32)
     used = 0
     for i in range(count):
-        first, total, limit = used, np.float32(0), np.iinfo(np.int64).max
+        first, total, limit = used, np.float32(0), np.int64(2**63 - 1)
         if coarse[i] >= 0:
             parents[used], shares[used], total = coarse[i], 1, np.float32(1)
             used += 1
@@ -32,7 +32,7 @@ def interpolate(graph: Sparse, seeds: Ints, max_parents: int, least_share: float
             best = np.int64(-1)
             for entry in entries(graph, i):
                 key = (np.int64(bits[entry]) << 32) | np.int64(coarse[column_of(graph, entry)])
-                best = max(best, key if key < limit else -1)
+                best = max(best, key if key < limit else np.int64(-1))
             if best < 0:
                 break
             parents[used], share_bits[used], limit = best & 0xFFFFFFFF, best >> 32, best

@@ -32,7 +32,9 @@ class Level:
 
     def gamma(self, exponent: float) -> Doubles:
         """Γ = E / N^β (eq. 4): the smaller, the more salient."""
-        cut, internal = (np.maximum(v, LEAST_WEIGHT, dtype=float) for v in (self.cut, self.internal))
+        cut, internal = (
+            np.maximum(v, LEAST_WEIGHT, dtype=float) for v in (self.cut, self.internal)
+        )
         return cut / internal**exponent
 
 
@@ -59,4 +61,5 @@ def coarsen(fine: Level, parameters: SwaParameters) -> Level:
     graph, internal = aggregate(fine.graph, fine.internal, interpolation, children)
     reweigh(graph, measurements, parameters)
     cut = degrees(graph)
-    return Level(prune(graph, cut, rules.least_coupling), cut, internal, interpolation, measurements)
+    graph = prune(graph, cut, rules.least_coupling, fine.graph, interpolation)
+    return Level(graph, cut, internal, interpolation, measurements)

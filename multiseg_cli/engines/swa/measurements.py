@@ -37,7 +37,9 @@ class Measurements:
         if self.moments is None or self.orientations is None:
             return Measurements(volume, mean, square, variances)
         # Squared coordinates need double precision, and weights that sum to exactly 1.
-        sums = np.add.reduceat(self.moments[weights.columns] * weights.values[:, None], weights.starts[:-1])
+        sums = np.add.reduceat(
+            self.moments[weights.columns] * weights.values[:, None], weights.starts[:-1]
+        )
         moments = sums / np.add.reduceat(weights.values.astype(float), weights.starts[:-1])[:, None]
         orientations = _average(weights, self.orientations, 2)
         orientations[:, -2:] = _orientation(moments)

@@ -6,9 +6,9 @@ from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.cues.network.layers import EMBEDDING, NEARBY, OUTPUTS
 from multiseg_cli.cues.network.response import Response
 from multiseg_cli.kernels import kernel
+from multiseg_cli.lanes import add_scaled
 from multiseg_cli.regions.adjacency import Borders
 from multiseg_cli.regions.merging import AREA, LENGTH, Merger
-from multiseg_cli.vectors import add_scaled
 
 # Columns of the region sums. The first seven are the moments that the pyramid starts from.
 ROW, COLUMN, LAB, SQUARE = 1, 2, 3, 6
@@ -31,13 +31,21 @@ LARGEST_AREA = np.float32(1e5)  # Beyond what was fitted on, more area tells not
 
 
 @kernel(reorder=True)
-def sum_regions(leaves: Ints, count: int, lab: Floats, gradient: Floats, response: Response) -> Floats:
+def sum_regions(
+    leaves: Ints, count: int, lab: Floats, gradient: Floats, response: Response
+) -> Floats:
     height, width = leaves.shape
     sums = np.zeros((count + 1, REGION_COLUMNS), np.float32)
     # A row of pixels is worked out in vector loops, then added to its leaves 16 columns at a time.
     values, bins = np.zeros((width, NETWORK), np.float32), np.empty((3, width), np.uint8)
     for y in range(height):
-        lightness, a, b, slope, edge = lab[0, y], lab[1, y], lab[2, y], gradient[y], response.edge[y]
+        lightness, a, b, slope, edge = (
+            lab[0, y],
+            lab[1, y],
+            lab[2, y],
+            gradient[y],
+            response.edge[y],
+        )
         for x in range(width):
             bins[0, x] = _bin(lightness[x] * np.float32(BINS))
             bins[1, x] = BINS + _bin(a[x] * np.float32(CHROMA_BINS_PER_UNIT) + np.float32(3.5))
@@ -69,7 +77,11 @@ def _bin(position: np.float32) -> np.int32:
 def sum_borders(borders: Borders, gradient: Floats, response: Response) -> Floats:
     """Every column but SALIENCY, which needs the pyramid."""
     sums = np.zeros((len(borders.pairs), BORDER_COLUMNS), np.float32)
-    edge, slope, width = response.edge.reshape(-1), gradient.reshape(-1), np.uint32(gradient.shape[1])
+    edge, slope, width = (
+        response.edge.reshape(-1),
+        gradient.reshape(-1),
+        np.uint32(gradient.shape[1]),
+    )
     for i in range(len(borders.cracks)):
         one, other = np.uint32(borders.cracks[i, 0]), np.uint32(borders.cracks[i, 1])
         border, high = np.uint32(borders.cracks[i, 2]), max(edge[one], edge[other])
@@ -105,7 +117,9 @@ def profile_region(merger: Merger, region: int, profile: Floats) -> None:
     profile[3] = np.sqrt(sums[EDGE] * per_pixel)
     profile[4] = sums[NETWORK + NEARBY] * per_pixel
     profile[5], profile[6], profile[7] = lightness, np.float32(3) * a, np.float32(3) * b
-    profile[8] = np.sqrt(max(sums[LIGHTNESS_SQUARE] * per_pixel - lightness**2, zero)) * np.float32(4)
+    profile[8] = np.sqrt(max(sums[LIGHTNESS_SQUARE] * per_pixel - lightness**2, zero)) * np.float32(
+        4
+    )
     profile[9] = np.sqrt(max(chroma_square - a * a - b * b, zero)) * np.float32(8)
     profile[10] = sums[GRADIENT] * per_pixel * np.float32(8)
     profile[11] = sums[ROOT_GRADIENT] * per_pixel * np.float32(3)

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
+
+from multiseg_cli.arrays import Mask
 from multiseg_cli.cues.scale import Scale
 from multiseg_cli.regions.contrast import Linkage
 from multiseg_cli.schema import Between, Fraction, Weight
@@ -30,7 +33,9 @@ class Coarsening:
 class Variance:
     beta: ByLevel
     from_level: LevelNumber
-    spread_floor: Weight
+    least_deviation: Annotated[float, Between(1e-4, 1)]
+    spread_floor: Annotated[float, Between(0.01, 1000)]
+    scale_preference: Annotated[float, Between(0.01, 100)]
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,10 @@ class Leaves:
     least: Annotated[int, Between(1, 1e7)]
     area: Annotated[float, Between(1, 1e6)]
 
+    def fewest(self, valid: Mask) -> float:
+        """A thumbnail needs no more than its share of ``least``."""
+        return min(self.least, int(np.count_nonzero(valid)) / 60)
+
 
 @dataclass(frozen=True)
 class Strength:
@@ -89,9 +98,11 @@ class Strength:
     fine_blur: Blur
     coarse_blur: Blur
     clutter: Weight
-    lightness: Weight
-    colour: Weight
+    mean: Weight
+    palette: Weight
+    palette_period: Annotated[float, Between(0.01, 100)]
     texture: Weight
+    texture_blur: Blur
 
 
 @dataclass(frozen=True)

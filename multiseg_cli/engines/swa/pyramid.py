@@ -16,7 +16,11 @@ MOST_LEVELS = 64
 def build_pyramid(nodes: Ints, first: Level, parameters: SwaParameters) -> tuple[Pyramid, Ints]:
     """Coarsen until no coupling is left. Also return the pixel pairs joined behind occluders."""
     pyramid = Pyramid(nodes, [first])
-    levels, sharpening, continuation = pyramid.levels, parameters.sharpening, parameters.continuation
+    levels, sharpening, continuation = (
+        pyramid.levels,
+        parameters.sharpening,
+        parameters.continuation,
+    )
     joined = {0: np.empty((0, 2), np.int32)}
 
     def add_level() -> None:
@@ -33,7 +37,9 @@ def build_pyramid(nodes: Ints, first: Level, parameters: SwaParameters) -> tuple
     return pyramid, np.concatenate(list(joined.values()))
 
 
-def pyramid_of_pixels(planes: Floats, valid: Mask, parameters: SwaParameters) -> tuple[Pyramid, Ints]:
+def pyramid_of_pixels(
+    planes: Floats, valid: Mask, parameters: SwaParameters
+) -> tuple[Pyramid, Ints]:
     values = np.compress(valid.reshape(-1), planes.reshape(len(planes), -1), axis=1).T.copy()
     count = len(values)
     square = np.einsum("ic,ic->i", values, values).reshape(count, 1)

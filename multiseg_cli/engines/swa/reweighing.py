@@ -5,9 +5,7 @@ import numpy as np
 from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.graph import Sparse, add_distances, decay
 from multiseg_cli.engines.swa.measurements import Measurements
-from multiseg_cli.engines.swa.parameters import SwaParameters, at_level
-
-LEAST_SPREAD = 0.004  # One 8-bit step.
+from multiseg_cli.engines.swa.parameters import SwaParameters, Variance, at_level
 
 
 def reweigh(graph: Sparse, measurements: Measurements, parameters: SwaParameters) -> None:
@@ -16,13 +14,12 @@ def reweigh(graph: Sparse, measurements: Measurements, parameters: SwaParameters
 
 
 def unlikeness(graph: Sparse, measurements: Measurements, parameters: SwaParameters) -> Floats:
-    """For each coupling, the weighted sum of the distances of the cues that are on at this level."""
+    """For each coupling, the weighted sum of the distances of this level's cues."""
     level = measurements.variances.shape[1]
     cues = [(measurements.mean, at_level(parameters.alpha_tilde, level))]
     variance, orientation = parameters.variance, parameters.orientation
     if variance and level >= variance.from_level:
-        whitened = whiten(measurements.variances, variance.spread_floor)
-        cues.append((whitened, at_level(variance.beta, level) / np.sqrt(level)))
+        cues.append((whiten(measurements.variances, variance), at_level(variance.beta, level)))
     if orientation and level >= orientation.from_level and measurements.orientations is not None:
         # The aggregate's own shape says nothing of its texture.
         finer = np.ascontiguousarray(measurements.orientations[:, :-2])
@@ -33,13 +30,14 @@ def unlikeness(graph: Sparse, measurements: Measurements, parameters: SwaParamet
     return totals
 
 
-def whiten(variances: Floats, spread_floor: float) -> Floats:
-    """Deviations over their spread, so that plain distance is a (diagonal) Mahalanobis distance.
+def whiten(variances: Floats, rules: Variance) -> Floats:
+    """Log deviations over their spread, so that plain distance is a diagonal Mahalanobis distance.
 
     Where all aggregates hold the same noise, their spread is chance; the floor stops it counting.
     """
-    deviations = np.sqrt(variances)
-    mean = np.einsum("ic->c", deviations) / len(variances)
-    spread = np.einsum("ic->c", variances) / len(variances) - mean**2
-    floor = (np.float32(spread_floor) * mean) ** 2 + np.float32(LEAST_SPREAD**2)
-    return deviations / np.sqrt(np.maximum(spread, 0) + floor)
+    logs = np.float32(0.5) * np.log(variances + np.float32(rules.least_deviation**2))
+    mean = np.einsum("ic->c", logs) / len(logs)
+    spread = np.maximum(np.einsum("ic,ic->c", logs, logs) / len(logs) - mean**2, 0)
+    preference = rules.scale_preference ** np.arange(len(mean))
+    gains = np.sqrt(preference / preference.sum() / (spread + rules.spread_floor**2))
+    return logs * gains.astype(np.float32)

@@ -22,22 +22,31 @@ def salience(level: Level, exponent: float) -> Floats:
 
 
 def border_saliency(pyramid: Pyramid, base: int, pairs: Ints, parameters: SwaParameters) -> Floats:
-    """For pairs of nodes of level ``base``, the greatest salience of what holds only one of them."""
+    """For pairs of nodes of level ``base``, the top salience of what holds only one of them."""
     strength = np.zeros(len(pairs), np.float32)
     for top in range(base, len(pyramid.levels)):
         owner = owners(pyramid.levels, top, base, parameters.sharpening)
-        _raise_between(strength, pairs, owner, salience(pyramid.levels[top], parameters.saliency.exponent))
+        _raise_between(
+            strength, pairs, owner, salience(pyramid.levels[top], parameters.saliency.exponent)
+        )
     return strength
 
 
 @kernel(borrows=True)
 def _raise_between(strength: Floats, pairs: Ints, owner: Ints, salience: Floats) -> None:
     for i in range(len(pairs)):
-        one, other = np.uint32(owner[np.uint32(pairs[i, 0])]), np.uint32(owner[np.uint32(pairs[i, 1])])
-        strength[i] = max(strength[i], max(salience[one], salience[other]) * np.float32(one != other))
+        one, other = (
+            np.uint32(owner[np.uint32(pairs[i, 0])]),
+            np.uint32(owner[np.uint32(pairs[i, 1])]),
+        )
+        strength[i] = max(
+            strength[i], max(salience[one], salience[other]) * np.float32(one != other)
+        )
 
 
-def salient_segments(pyramid: Pyramid, parameters: SwaParameters) -> Iterator[tuple[Mask, float, int]]:
+def salient_segments(
+    pyramid: Pyramid, parameters: SwaParameters
+) -> Iterator[tuple[Mask, float, int]]:
     """Yield (mask, Γ, level) of distinct segments, most salient first, found top-down."""
     levels, wanted = pyramid.levels, parameters.saliency.segments
     scores = [salience(level, parameters.saliency.exponent) for level in levels]

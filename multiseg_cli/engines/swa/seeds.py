@@ -13,7 +13,7 @@ IGNORED_BITS = 20
 
 @kernel
 def select_seeds(graph: Sparse, degree: Floats, volume: Floats, strength: float) -> Ints:
-    """Visit nodes by falling volume; one with at most ``strength`` of its weight on seeds is one."""
+    """By falling volume, take each node with at most ``strength`` of its weight on seeds."""
     is_seed = np.zeros(len(volume), np.float32)
     for node in _by_falling_volume(volume):
         to_seeds = np.float32(0)

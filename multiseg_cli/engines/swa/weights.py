@@ -37,7 +37,9 @@ class Weights:
 def write_weights(file: IO[bytes], weights: Weights) -> None:
     matrices = list(weights.network.filters.values())
     units = [np.abs(matrix[:, :-1]).max(axis=1) / STEPS + np.float32(1e-20) for matrix in matrices]
-    taps = [np.rint(m[:, :-1] / unit[:, None]).ravel() for m, unit in zip(matrices, units, strict=True)]
+    taps = [
+        np.rint(m[:, :-1] / unit[:, None]).ravel() for m, unit in zip(matrices, units, strict=True)
+    ]
     np.savez_compressed(
         file,
         format=FORMAT,
@@ -54,7 +56,15 @@ def load_weights(path: Path) -> Weights:
     try:
         status = path.stat()
         return _load(path, status.st_mtime_ns, status.st_size)
-    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        OSError,
+        EOFError,
+        KeyError,
+        TypeError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise UsageError(f"{path}: cannot use these weights: {error}") from error
 
 
@@ -71,7 +81,9 @@ def _load(path: Path, *_version: int) -> Weights:
         shapes = filter_shapes(layers)
         taps = _split(file["taps"], [(width, size - 1) for width, size in shapes.values()])
         columns = [(width, 1) for width, _ in shapes.values()]
-        parts = zip(taps, _split(file["units"], columns), _split(file["biases"], columns), strict=True)
+        parts = zip(
+            taps, _split(file["units"], columns), _split(file["biases"], columns), strict=True
+        )
         matrices = [np.hstack([steps * unit, bias]) for steps, unit, bias in parts]
         network = Network(layers, dict(zip(shapes, matrices, strict=True)))
         merger = tuple(_split(file["merger"], scorer_shapes()))

@@ -40,7 +40,7 @@ def find_swatches(images: Path, truth: Path) -> list[Floats]:
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
 @click.option("--count", type=click.IntRange(1), default=1000, show_default=True)
 @click.option("--objects", type=click.FloatRange(0, 1), default=0.3, show_default=True,
-              help="The share of scenes with things to count; the rest show a few shapes.")  # fmt: skip
+              help="The share of scenes with things to count.")  # fmt: skip
 @click.option("--textures", type=(FOLDER, FOLDER), metavar="IMAGES TRUTH",
               help="BSDS folders to take real textures from.")  # fmt: skip
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
@@ -54,7 +54,10 @@ def command(
     for number in trange(count, desc="scenes", disable=None):
         rng = np.random.default_rng([seed, number])
         picture, labels = (draw_objects if rng.random() < objects else draw_shapes)(rng, swatches)
-        for kind, array in (("images", picture), ("truth", label_pieces(labels)[0].astype(np.uint16))):
+        for kind, array in (
+            ("images", picture),
+            ("truth", label_pieces(labels)[0].astype(np.uint16)),
+        ):
             imageio.imwrite(folder / kind / f"{number:05}.png", array, compress_level=1)
 
 

@@ -73,7 +73,10 @@ def _scatter(rng: Generator, radius: float, variety: float) -> tuple[Doubles, Do
         size = max(3.0, radius * np.exp(variety * rng.normal()))
         centre, gap = rng.uniform(0, SIZE, 2), 1.15 if clinging == 0 else 0.72
         if len(radii) and rng.random() < clinging:
-            other, angle = rng.choice([-1, rng.integers(len(radii))]), rng.uniform(0, 2 * np.pi)
+            other, angle = (
+                rng.choice([-1, int(rng.integers(len(radii)))]),
+                rng.uniform(0, 2 * np.pi),
+            )
             distance = (size + radii[other]) * rng.uniform(0.72, 1.03)
             centre = centres[other] + distance * np.array([np.sin(angle), np.cos(angle)])
         clear = np.all(np.hypot(*(centres - centre).T) >= gap * (radii + size))

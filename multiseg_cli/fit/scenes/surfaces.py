@@ -17,7 +17,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def smooth_noise(rng: Generator, sigma: float, stretch: float = 1.0) -> Doubles:
-    """Gaussian noise of unit deviation, correlated over ``sigma`` and further along one direction."""
+    """Gaussian noise of unit deviation, correlated over ``sigma`` and further one way."""
     v, u = np.fft.fftfreq(SIZE)[:, None], np.fft.rfftfreq(SIZE)
     angle = rng.uniform(0, np.pi)
     along, across = u * np.cos(angle) + v * np.sin(angle), v * np.cos(angle) - u * np.sin(angle)
@@ -54,7 +54,7 @@ def texture(rng: Generator, swatches: Sequence[Floats]) -> Doubles:
     u, v = X * np.cos(angle) + Y * np.sin(angle), Y * np.cos(angle) - X * np.sin(angle)
     period = log_uniform(rng, 3.5, 15)
     if swatches and rng.random() < 0.35:
-        swatch = swatches[rng.integers(len(swatches))]
+        swatch = swatches[int(rng.integers(len(swatches)))]
         pattern = ndimage.map_coordinates(swatch, [u + 999, v + 999], order=1, mode="mirror")
     elif kind == "white":
         pattern = rng.normal(size=X.shape)
