@@ -3,11 +3,8 @@
 python benchmarks/figures_average_cuts.py OUTDIR IMAGE...
 """
 
-import argparse
-from pathlib import Path
-
-import imageio.v3 as iio
 import numpy as np
+from drawing import panels, save_figures
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from skimage.segmentation import mark_boundaries
@@ -23,16 +20,6 @@ from multiseg_cli.presets import load_preset
 PRESET = "average-cuts-paper"
 COARSE_TO_FINE = (2, 4, 8, 10)
 COMPARED = (5, 7)
-PANEL_INCHES = 3
-
-
-def panels(rows: int, columns: int) -> tuple[Figure, np.ndarray]:
-    size = (PANEL_INCHES * columns, 0.8 * PANEL_INCHES * rows)
-    figure = Figure(figsize=size, layout="constrained")
-    axes = figure.subplots(rows, columns, squeeze=False)
-    for panel in axes.flat:
-        panel.set_axis_off()
-    return figure, axes
 
 
 def show_cut(panel: Axes, image: Image, labels: Ints, title: str) -> None:
@@ -86,19 +73,10 @@ def criteria(images: list[Image]) -> Figure:
     return figure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Draw figures 2, 5 and 7 of Yu's paper.")
-    parser.add_argument("directory", type=Path)
-    parser.add_argument("images", nargs="+", type=Path, help="figure 2 shows the first")
-    arguments = parser.parse_args()
-    images = [Image.from_array(iio.imread(path)) for path in arguments.images]
-    arguments.directory.mkdir(parents=True, exist_ok=True)
+def draw(images: list[Image]) -> dict[str, Figure]:
     figures = {2: overview(images[0]), 5: coarse_to_fine(images), 7: criteria(images)}
-    for number, figure in figures.items():
-        path = arguments.directory / f"average-cuts-figure-{number}.jpg"
-        figure.savefig(path, dpi=120)
-        print(path)
+    return {f"average-cuts-figure-{number}": figure for number, figure in figures.items()}
 
 
 if __name__ == "__main__":
-    main()
+    save_figures(__doc__, draw)

@@ -1,0 +1,73 @@
+# `make help` lists the targets. Variables: BSDS=path, SPLIT=val, PRESETS="swa swa-best", PYTHON=python3
+PYTHON ?= python3
+SPLIT ?= val
+PRESETS ?= $(basename $(notdir $(wildcard configs/*.yaml)))
+DATA ?= data
+RESULTS ?= results
+
+BIN := .venv/bin
+MULTISEG := $(BIN)/multiseg
+INSTALLED := .venv/.installed
+DEVELOPING := .venv/.developing
+HAS_DATA := $(DATA)/.complete
+IMAGES := $(DATA)/images/$(SPLIT)
+TRUTH := $(DATA)/groundTruth/$(SPLIT)
+CLASS_COUNTS := 2,3,4,6,8,10,12,16,20,24,32
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test lint data bsds ablations figures bench bench-all fit
+
+help: ## List these targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+$(DEVELOPING): $(INSTALLED)
+	$(BIN)/pip install --quiet -e '.[dev]'
+	touch $@
+
+demo: $(INSTALLED) ## Set up, and segment a sample into multiseg-out/swa
+	$(MULTISEG) run sample_images/coffee.jpg
+
+test: $(DEVELOPING) ## Set up, and run the tests
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+lint: $(DEVELOPING) ## Run ruff and mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+data: $(HAS_DATA) ## Download BSDS500 and check its digest, or take it from BSDS=path
+
+$(HAS_DATA): | $(INSTALLED)
+	$(BIN)/python -m multiseg_cli.evaluate.dataset $(DATA) $(if $(BSDS),--source "$(BSDS)")
+	touch $@
+
+bsds: $(INSTALLED) $(HAS_DATA) ## Run and score every preset on SPLIT
+	for preset in $(PRESETS); do \
+	  case $$preset in average-cuts-paper) cut="-k $(CLASS_COUNTS)";; *) cut=;; esac; \
+	  $(MULTISEG) run --preset $$preset $$cut -o $(RESULTS)/$(SPLIT)/$$preset $(IMAGES) || exit; \
+	done
+	$(MULTISEG) eval $(addprefix $(RESULTS)/$(SPLIT)/,$(PRESETS)) $(TRUTH)
+
+ablations: $(DEVELOPING) $(HAS_DATA) ## Score SPLIT with each cue off in turn
+	$(BIN)/python benchmarks/ablations.py --data $(DATA) --split $(SPLIT)
+
+FIGURE_IMAGES ?= sample_images/cat.jpg sample_images/coffee.jpg sample_images/rocket.jpg
+figures: $(DEVELOPING) ## Redraw both papers' figures on FIGURE_IMAGES, into results/figures
+	$(BIN)/python benchmarks/figures_swa.py $(RESULTS)/figures $(FIGURE_IMAGES)
+	$(BIN)/python benchmarks/figures_average_cuts.py $(RESULTS)/figures $(FIGURE_IMAGES)
+
+bench: $(DEVELOPING) $(HAS_DATA) ## Time and score the presets beside their peers
+	$(BIN)/python benchmarks/peers.py --data $(DATA) --split $(SPLIT) $(PRESETS)
+
+bench-all: bench ## Also measure robustness, counting, scaling and whole commands
+	$(BIN)/python benchmarks/counting.py
+	for script in robustness scaling commands; do \
+	  $(BIN)/python benchmarks/$$script.py --data $(DATA) --split $(SPLIT) || exit; \
+	done
+
+include configs/fit.mk

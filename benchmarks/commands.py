@@ -1,0 +1,175 @@
+"""Time whole commands, from start to exit, and each output kind through Python."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import imageio.v3 as imageio
+from common import enlarged, heading, mosaic, parser, photo_paths, read_photos, row
+from threadpoolctl import threadpool_limits
+
+from multiseg_cli.files.kinds import KINDS
+from multiseg_cli.files.reading import read_source
+from multiseg_cli.files.result import Result
+from multiseg_cli.presets import load_preset, preset_names
+
+MULTISEG = str(Path(sys.executable).with_name("multiseg"))
+SAMPLES = Path(__file__).parents[1] / "sample_images"
+FELZENSZWALB_SCRIPT = """
+import sys, imageio.v3 as io
+from skimage.segmentation import felzenszwalb, mark_boundaries
+photo = io.imread(sys.argv[1])
+labels = felzenszwalb(photo, 300, 0.8, 240)
+io.imwrite(sys.argv[2] + "/labels.png", labels.astype("uint16"))
+io.imwrite(sys.argv[2] + "/overlay.jpg", (255 * mark_boundaries(photo, labels)).astype("uint8"))
+"""
+OPENCV_SCRIPT = """
+import sys, cv2
+segmenter = cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 500, 400)
+labels = segmenter.processImage(cv2.imread(sys.argv[1]))
+cv2.imwrite(sys.argv[2] + "/labels.png", labels.astype("uint16"))
+"""
+# A child's peak memory starts at its parent's, so a small process does the measuring.
+MEASURE_SCRIPT = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+NEW_FOLDER = "NEW"
+
+
+def measure(title: str, *command: object, runs: int = 1) -> None:
+    """Print the median time and peak memory. The argument NEW is a fresh folder each time."""
+    results = []
+    for _ in range(runs):
+        with tempfile.TemporaryDirectory() as folder:
+            words = [folder if word == NEW_FOLDER else str(word) for word in command]
+            printed = subprocess.check_output([sys.executable, "-c", MEASURE_SCRIPT, *words])
+        results.append([float(word) for word in printed.split()])
+    seconds, kilobytes = map(statistics.median, zip(*results, strict=True))
+    row(title, f"{seconds:.2f}", f"{kilobytes / 1024:,.0f}")
+
+
+def run(title: str, *arguments: object, runs: int = 1) -> None:
+    measure(title, MULTISEG, "run", "-o", NEW_FOLDER, *arguments, runs=runs)
+
+
+def single(options: argparse.Namespace, scratch: Path) -> None:
+    heading("One BSDS photo", "s", "MB")
+    photo = photo_paths(options)[0]
+    measure("`--help`", MULTISEG, "--help", runs=7)
+    script = sys.executable, "-c", FELZENSZWALB_SCRIPT
+    measure("A `felzenszwalb` script", *script, photo, NEW_FOLDER, runs=7)
+    for name in preset_names():
+        run(f"`run --preset {name}`", "--preset", name, photo, runs=7 if name == "swa" else 3)
+
+
+def batch(options: argparse.Namespace, scratch: Path) -> None:
+    heading("Batches", "s", "MB")
+    train, split = options.data / "images/train", options.data / "images" / options.split
+    for jobs in (1, 2):
+        run(f"`run -j {jobs}`, 200 photos", "-j", jobs, train, runs=3)
+    measure("`run`, 100 photos", MULTISEG, "run", "-o", scratch / "out", split)
+    measure(
+        "`cut -k 20` of those",
+        MULTISEG,
+        "cut",
+        "-k",
+        20,
+        "-o",
+        NEW_FOLDER,
+        scratch / "out/pyramid",
+        runs=3,
+    )
+    measure(
+        "`eval` of those",
+        MULTISEG,
+        "eval",
+        scratch / "out",
+        options.data / "groundTruth" / options.split,
+    )
+    measure("`report` of those", MULTISEG, "report", scratch / "out")
+
+
+def large(options: argparse.Namespace, scratch: Path) -> None:
+    heading("Large pictures, labels only", "s", "MB")
+    photo, tiles = imageio.imread(SAMPLES / "coffee.jpg"), mosaic(read_photos(options)[0], 9)
+    pictures = {
+        "12 MP photo": enlarged(photo, 7.1),
+        "12 MP mosaic": tiles,
+        "100 MP photo": enlarged(photo, 20.5),
+    }
+    for title, picture in pictures.items():
+        imageio.imwrite(path := scratch / "large.jpg", picture, quality=92)
+        if picture.size < 1e8:
+            measure(f"{title}: OpenCV", sys.executable, "-c", OPENCV_SCRIPT, path, NEW_FOLDER)
+        for name in ("swa", "average-cuts"):
+            run(
+                f"{title}: `{name}`",
+                "--preset",
+                name,
+                "--save",
+                "labels",
+                path,
+                runs=3 if picture.size < 1e8 else 1,
+            )
+
+
+def _milliseconds(action: Callable[[], object], runs: int) -> str:
+    action()
+    start = time.perf_counter()
+    for _ in range(runs):
+        action()
+    return f"{(time.perf_counter() - start) * 1000 / runs:,.1f}"
+
+
+def stages(options: argparse.Namespace, scratch: Path) -> None:
+    heading("ms, warm, `swa`", "BSDS photo", "12 MP photo")
+    imageio.imwrite(scratch / "large.jpg", enlarged(imageio.imread(SAMPLES / "rocket.jpg"), 6.6))
+    with threadpool_limits(1):
+        columns = [
+            _stages_of(photo_paths(options)[1], scratch, 20),
+            _stages_of(scratch / "large.jpg", scratch, 1),
+        ]
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))
+
+
+def _stages_of(path: Path, scratch: Path, runs: int) -> dict[str, str]:
+    preset, source = load_preset("swa"), read_source(path)
+    segmentation = preset.segment(source.image)
+    result = replace(
+        Result.of(source, segmentation, name=path.name, provenance={}), labels=segmentation.cut()
+    )
+    actions: dict[str, Callable[[], object]] = {
+        "Reading": lambda: read_source(path),
+        "The engine and a cut": lambda: preset.segment(source.image).cut(),
+    }
+    actions |= {
+        f"`{name}`": partial(kind.write, scratch / name, result) for name, kind in KINDS.items()
+    }
+    return {name: _milliseconds(action, runs) for name, action in actions.items()}
+
+
+PARTS = {part.__name__: part for part in (single, batch, large, stages)}
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    options = arguments.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.parts:
+            PARTS[name](options, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
