@@ -24,11 +24,12 @@ MULTISEG = str(Path(sys.executable).with_name("multiseg"))
 SAMPLES = Path(__file__).parents[1] / "sample_images"
 FELZENSZWALB_SCRIPT = """
 import sys, imageio.v3 as io
-from skimage.segmentation import felzenszwalb, mark_boundaries
+from skimage.segmentation import felzenszwalb
 photo = io.imread(sys.argv[1])
 labels = felzenszwalb(photo, 300, 0.8, 240)
 io.imwrite(sys.argv[2] + "/labels.png", labels.astype("uint16"))
-io.imwrite(sys.argv[2] + "/overlay.jpg", (255 * mark_boundaries(photo, labels)).astype("uint8"))
+photo[1:, 1:][(labels[1:, 1:] != labels[:-1, 1:]) | (labels[1:, 1:] != labels[1:, :-1])] = 255
+io.imwrite(sys.argv[2] + "/overlay.jpg", photo)
 """
 OPENCV_SCRIPT = """
 import sys, cv2

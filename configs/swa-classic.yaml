@@ -33,7 +33,7 @@ strength:
   clutter: 20
   mean: 4
   palette: 2.5
-  texture: 7
+  texture: 10
   texture_blur: 2.6
 linkage:
   full_size: 1200

@@ -10,7 +10,8 @@ fitted:                 # null switches them off
     pixels: 160000      # a larger picture is shrunk to this,
     object_size: 24     #   but not so far that scattered objects get narrower than this
   views: 1              # the network's outputs are averaged over this many mirror images
-  gradient: 0.3         # the leaves are the basins of the edge map plus this times the gradient,
+  gradient: 0.2         # the leaves are the basins of the edge map plus this times the gradient,
   blur: 0.8             #   blurred by this many pixels
   alpha: 8              # α: couplings between leaves are exp(−α · mean edge strength)
+  snap_above: 0.4       # where the edge map is above this, colour may move a border by a pixel
   half_probability: 0.5 # the chance of a border that gets height 0.5

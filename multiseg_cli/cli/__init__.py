@@ -1,6 +1,8 @@
 """The Click commands: parse, call, print. Each is ``command`` in the module of its name."""
 
+import atexit
 import functools
+import gc
 import importlib
 import os
 import signal
@@ -13,6 +15,7 @@ from multiseg_cli import __version__
 from multiseg_cli.errors import MultisegError, UsageError
 
 COMMANDS = ("run", "cut", "presets", "eval", "report", "fit")
+COLLECTION_INTERVAL = 20_000  # Allocations
 
 
 class _Commands(click.Group):
@@ -54,6 +57,10 @@ def _with_kernels(callback: Callable[..., Any]) -> Callable[..., Any]:
     def wrapped(*arguments: Any, **options: Any) -> Any:
         # Images run side by side, so OpenBLAS need not start threads of its own.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Loading numba makes very many objects that live to the end. Collecting among them, as
+        # they load and again at exit, would take a third of a run on one photo.
+        gc.set_threshold(COLLECTION_INTERVAL)
+        atexit.register(gc.freeze)
         from multiseg_cli.cli.compiling import announcing_compilation
 
         with announcing_compilation():

@@ -32,6 +32,11 @@ def enlarge(hierarchy: Hierarchy, working: Image, image: Image) -> Hierarchy:
             snap(leaves, planes, valid, models, True)
     if not image.valid.all():
         return _split_by_mask(hierarchy, leaves, image.valid)
+    return with_moved_leaves(hierarchy, leaves)
+
+
+def with_moved_leaves(hierarchy: Hierarchy, leaves: Ints) -> Hierarchy:
+    """The same merges over leaves whose borders have moved. ``leaves`` is renumbered in place."""
     nodes = np.arange(hierarchy.leaf_count + 1 + len(hierarchy.merges), dtype=np.int32)
     nodes[: hierarchy.leaf_count + 1] = _number_in_raster_order(leaves, hierarchy.leaf_count)
     return Hierarchy(leaves, nodes[hierarchy.merges], hierarchy.heights, hierarchy.leaf_count)
@@ -66,7 +71,7 @@ def _number_in_raster_order(leaves: Ints, count: int) -> Ints:
     for row in leaves:
         for x in range(len(row)):
             old = np.uint32(row[x])
-            if numbers[old] == 0:
+            if numbers[old] == 0 and old != 0:
                 seen += 1
                 numbers[old] = seen
             row[x] = numbers[old]

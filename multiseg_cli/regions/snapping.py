@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import region_sums
 
@@ -15,10 +15,14 @@ RING_ROWS, RING_COLUMNS = (-1, -1, 0, 1, 1, 1, 0, -1), (0, 1, 1, 1, 0, -1, -1, -
 def describe_regions(labels: Ints, count: int, planes: Floats) -> Floats:
     """(count + 1, C + 1): each region's mean of every plane, then its total variance."""
     squares = np.einsum("chw,chw->hw", planes, planes)[None]
-    sums = region_sums(labels, count, np.concatenate([planes, squares]))
+    return models_from_sums(region_sums(labels, count, np.concatenate([planes, squares])))
+
+
+def models_from_sums(sums: Floats | Doubles) -> Floats:
+    """The same, from each region's area, its sum of every plane, and their summed squares."""
     means = sums[:, 1:] / np.maximum(sums[:, :1], 1)
     means[:, -1] = np.maximum(means[:, -1] - np.square(means[:, :-1]).sum(1), 0) + LEAST_VARIANCE
-    return means.astype(np.float32)
+    return means.astype(np.float32, order="C")
 
 
 @kernel(reorder=True)

@@ -1,5 +1,7 @@
 """The hierarchy from fitted cues: the edge network's basins, a pyramid on them, fitted merging."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints, Mask
@@ -12,6 +14,7 @@ from multiseg_cli.engines.swa.fitted_merging import LOGIT_OFFSET, merge_by_score
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.merge_features import (
     HIGH_SIDE,
+    LAB,
     SALIENCY,
     SQUARE,
     sum_borders,
@@ -24,33 +27,53 @@ from multiseg_cli.engines.swa.weights import load_weights
 from multiseg_cli.image import Image
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.enlarging import with_moved_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
+    AREA,
     LENGTH,
     Merger,
     finish_merging,
     merged_costs,
     start_merging,
 )
+from multiseg_cli.regions.snapping import models_from_sums, snap
 
 SALIENCY_UNIT = 20.0
+
+
+class Prepared(NamedTuple):
+    """Everything up to the first merge, which fitting the merger shares."""
+
+    leaves: Ints
+    merger: Merger
+    pyramid: Pyramid
+    lab: Floats
+    edge: Floats
 
 
 def segment_by_fit(
     image: Image, fitted: Fitted, parameters: SwaParameters
 ) -> tuple[Hierarchy, Pyramid]:
     weights = load_weights(fitted.weights)
-    leaves, merger, pyramid = prepare_merging(image, weights.network, fitted, parameters)
+    leaves, merger, pyramid, planes, edge = prepare_merging(
+        image, weights.network, fitted, parameters
+    )
+    # The network rounds corners a little; along its surest edges the pixels' colours decide.
+    snapped, models = (
+        leaves.copy(),
+        models_from_sums(merger.regions[:, [AREA, *range(LAB, SQUARE + 1)]]),
+    )
+    snap(snapped, planes, image.valid & (edge > fitted.snap_above), models, True)
     merge_by_score(merger, weights.scorer, len(merger.regions))
     half_logit = np.log(fitted.half_probability / (1 - fitted.half_probability))
     heights = 1 / (1 + np.exp(LOGIT_OFFSET + half_logit - merged_costs(merger).astype(float)))
-    return finish_merging(merger, leaves, heights), pyramid
+    return with_moved_leaves(finish_merging(merger, leaves, heights), snapped), pyramid
 
 
 def prepare_merging(
     image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
-) -> tuple[Ints, Merger, Pyramid]:
-    """Everything up to the first merge, which fitting the merger shares."""
+) -> Prepared:
     response = respond(network, fill_holes(image.channels, image.valid), fitted.views)
     planes = fill_holes(lab(image), image.valid)
     gradient = gradient_magnitude(planes)
@@ -64,7 +87,9 @@ def prepare_merging(
     pyramid, _ = pyramid_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
     saliency = border_saliency(pyramid, 0, borders.pairs - 1, parameters)
     sums[:, SALIENCY] = saliency * lengths / SALIENCY_UNIT
-    return leaves, start_merging(borders.pairs, regions, sums), pyramid
+    return Prepared(
+        leaves, start_merging(borders.pairs, regions, sums), pyramid, planes, response.edge
+    )
 
 
 def _find_leaves(

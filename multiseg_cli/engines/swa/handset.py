@@ -108,9 +108,10 @@ def _palette(sums: Doubles, weights: Strength) -> Floats:
 def _edge_strength(planes: Floats, valid: Mask, weights: Strength) -> tuple[Floats, Floats]:
     """Gradients at two scales, which count less in clutter; and the log of the finest gradient."""
     planes = fill_holes(planes, valid)
-    finest = blur(gradient_magnitude(planes)[None], weights.texture_blur)
+    finest = gradient_magnitude(planes)[None]
     fine = blur(planes, weights.fine_blur)
     edge = np.float32(weights.fine_edge) * gradient_magnitude(fine)
     edge += np.float32(weights.coarse_edge) * gradient_magnitude(blur(fine, weights.coarse_blur))
     edge /= 1 + np.float32(weights.clutter) * blur(finest, CLUTTER_BLUR)[0]
-    return edge, np.log(finest[0] + TEXTURE_FLOOR)
+    # The log comes before the blur, or every strong edge would have a halo of texture.
+    return edge, blur(np.log(finest + TEXTURE_FLOOR), weights.texture_blur)[0]

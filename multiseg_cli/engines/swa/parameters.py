@@ -120,6 +120,7 @@ class Fitted:
     alpha: Weight
     blur: Blur
     gradient: Weight
+    snap_above: Fraction
     half_probability: Annotated[float, Between(0.01, 0.99)]
 
 
