@@ -10,6 +10,7 @@ from tqdm import trange
 
 from multiseg_cli.arrays import Floats
 from multiseg_cli.evaluate import read_truth
+from multiseg_cli.fit.scenes.mosaics import draw_mosaic
 from multiseg_cli.fit.scenes.objects import draw_objects
 from multiseg_cli.fit.scenes.shapes import draw_shapes
 from multiseg_cli.fit.scenes.surfaces import borders_of
@@ -39,13 +40,34 @@ def find_swatches(images: Path, truth: Path) -> list[Floats]:
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
 @click.option("--count", type=click.IntRange(1), default=1000, show_default=True)
-@click.option("--objects", type=click.FloatRange(0, 1), default=0.3, show_default=True,
-              help="The share of scenes with things to count.")  # fmt: skip
-@click.option("--textures", type=(FOLDER, FOLDER), metavar="IMAGES TRUTH",
-              help="BSDS folders to take real textures from.")  # fmt: skip
+@click.option(
+    "--objects",
+    type=click.FloatRange(0, 1),
+    default=0.3,
+    show_default=True,
+    help="The share of scenes with things to count.",
+)
+@click.option(
+    "--mosaics",
+    type=click.FloatRange(0, 1),
+    default=0,
+    show_default=True,
+    help="The share with coarse textures; the rest show a few shapes.",
+)
+@click.option(
+    "--textures",
+    type=(FOLDER, FOLDER),
+    metavar="IMAGES TRUTH",
+    help="BSDS folders to take real textures from.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 def command(
-    folder: Path, count: int, objects: float, textures: tuple[Path, Path] | None, seed: int
+    folder: Path,
+    count: int,
+    objects: float,
+    mosaics: float,
+    textures: tuple[Path, Path] | None,
+    seed: int,
 ) -> None:
     """Draw labelled scenes to fit on."""
     swatches = find_swatches(*textures) if textures else []
@@ -53,7 +75,8 @@ def command(
         (folder / kind).mkdir(parents=True, exist_ok=True)
     for number in trange(count, desc="scenes", disable=None):
         rng = np.random.default_rng([seed, number])
-        picture, labels = (draw_objects if rng.random() < objects else draw_shapes)(rng, swatches)
+        choice = np.searchsorted([objects, objects + mosaics], rng.random())
+        picture, labels = (draw_objects, draw_mosaic, draw_shapes)[choice](rng, swatches)
         for kind, array in (
             ("images", picture),
             ("truth", label_pieces(labels)[0].astype(np.uint16)),

@@ -26,10 +26,10 @@ def draw_shapes(rng: Generator, swatches: Sequence[Floats]) -> tuple[Bytes, Ints
     channels = 1 if rng.random() < 0.5 else 3
     labels = np.ones(X.shape, np.int32)
     if style == "mosaic" or (style not in ("blank", "soft") and rng.random() < 0.25):
-        labels = _tiles(rng)
+        labels = draw_tiles(rng)
     if style not in ("mosaic", "blank"):
         for _ in range(rng.choice([1, 1, 2] if style == "soft" else [1, 1, 2, 3, 5, 8])):
-            labels[_shape(rng, least={"flat": 3, "soft": 40}.get(style, 22))] = labels.max() + 1
+            labels[shape_mask(rng, least={"flat": 3, "soft": 40}.get(style, 22))] = labels.max() + 1
     noise = rng.choice([0, log_uniform(rng, 0.003, 0.06)], p=[0.2, 0.8])
     if style in ("faint", "blank"):
         noise = rng.uniform(0.02, 0.08)
@@ -67,14 +67,14 @@ def _tones(rng: Generator, count: int, channels: int, noise: float, style: str) 
     return tones
 
 
-def _tiles(rng: Generator) -> Ints:
+def draw_tiles(rng: Generator) -> Ints:
     if rng.random() < 0.6:
         return voronoi(rng, rng.uniform(90, 190), rng.choice([0, 8]))
     row, column = rng.uniform(0.25, 0.75, 2) * SIZE
     return (1 + (row < Y) + 2 * (column < X)).astype(np.int32)
 
 
-def _shape(rng: Generator, least: float) -> Mask:
+def shape_mask(rng: Generator, least: float) -> Mask:
     radius = log_uniform(rng, least, 85) if rng.random() < 0.5 else rng.uniform(max(least, 25), 85)
     y, x = Y - rng.uniform(0.15, 0.85) * SIZE, X - rng.uniform(0.15, 0.85) * SIZE
     angle = rng.choice([0, np.pi / 4, *rng.uniform(0, np.pi, 2)])
