@@ -1,5 +1,6 @@
 """Segment an array from Python."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from multiseg_cli.arrays import Floats
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.image import Image
-from multiseg_cli.presets import Preset, load_preset
+from multiseg_cli.presets import Preset, load_preset, preset_names
 from multiseg_cli.regions.segmentation import Segmentation
 
 # A first axis this short, before two longer ones, is a list of channels.
 MOST_LEADING_CHANNELS = 4
+
+_SHIPPED_NAMES = frozenset(preset_names())
+_shipped_preset = functools.cache(load_preset)  # Unlike a user's file, it cannot change.
 
 
 def segment(
@@ -35,7 +39,9 @@ def segment(
     count as black and white. Three channels are RGB, and four are RGBA if the last looks like
     alpha; ``is_colour`` settles both.
     """
-    if not isinstance(preset, Preset):
+    if isinstance(preset, str) and not overrides and preset in _SHIPPED_NAMES:
+        preset = _shipped_preset(preset)
+    elif not isinstance(preset, Preset):
         preset = load_preset(preset, overrides)
     elif overrides:
         raise UsageError("a loaded preset takes no overrides; give them to load_preset")

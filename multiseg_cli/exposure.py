@@ -109,7 +109,8 @@ def _block_extremes(planes: Floats, valid: Mask) -> tuple[float, float]:
     width = valid.shape[1]
     lows = np.full(width, np.inf, np.float32)
     highs = np.full(width, -np.inf, np.float32)
-    for plane in planes:
+    for c in range(len(planes)):
+        plane = planes[c]
         for y in range(valid.shape[0] - 1):
             upper, lower, upper_valid, lower_valid = plane[y], plane[y + 1], valid[y], valid[y + 1]
             for x in range(width - 1):
@@ -127,7 +128,8 @@ def _block_extremes(planes: Floats, valid: Mask) -> tuple[float, float]:
 @kernel
 def _map_to_grid(planes: Floats, valid: Mask, low: float, high: float) -> None:
     scale = GRID / (high - low)
-    for plane in planes:
+    for c in range(len(planes)):
+        plane = planes[c]
         for i in range(len(plane)):
             # Rounding just off one half keeps 8-bit ratios clear of ties.
             level = min(max(np.floor((plane[i] - low) * scale + 0.501), 0.0), GRID)

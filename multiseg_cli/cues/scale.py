@@ -66,7 +66,8 @@ def _octave_energies(planes: Floats, valid: Mask) -> Doubles:
 @kernel(reorder=True, borrows=True)
 def _mixed_energy(planes: Floats, valid: Mask) -> float:
     total, count = 0.0, 0
-    for plane in planes:
+    for c in range(len(planes)):
+        plane = planes[c]
         for y in range(0, len(valid) - 1, 2):
             upper, lower, upper_valid, lower_valid = plane[y], plane[y + 1], valid[y], valid[y + 1]
             row_total = np.float32(0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.engines.swa.graph import Sparse, column_of, entries
+from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, entries
 from multiseg_cli.engines.swa.level import Level
 from multiseg_cli.engines.swa.parameters import Sharpening
 from multiseg_cli.kernels import kernel
@@ -53,7 +53,7 @@ def _interpolate_states(
                 k = column_of(states, state)
                 touched[found] = k
                 found += np.uint64(sums[k] == 0)
-                sums[k] += interpolation.values[entry] * states.values[state]
+                sums[k] += interpolation.values[entry] * states.values[state] + LEAST_WEIGHT
                 best, most = (k, sums[k]) if sums[k] > most else (best, most)
         columns[used], values[used] = best, np.float32(1) if most > high else most
         end = used + np.uint64(MOST_OWNERS)

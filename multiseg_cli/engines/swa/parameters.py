@@ -12,6 +12,7 @@ from multiseg_cli.regions.contrast import Linkage
 from multiseg_cli.schema import Between, Fraction, Weight
 
 LevelNumber = Annotated[int, Between(1, 64)]
+Share = Annotated[float, Between(0.01, 1)]  # Any less, and products could round to zero.
 Blur = Annotated[float, Between(0, 50)]
 ByLevel = Weight | Annotated[tuple[Weight, ...], Between(1, 64)]
 
@@ -25,7 +26,7 @@ def at_level(value: float | tuple[float, ...], level: int) -> float:
 class Coarsening:
     strength: Annotated[float, Between(0.01, 0.6)]
     max_parents: Annotated[int, Between(1, 8)]
-    least_share: Fraction
+    least_share: Share
     least_coupling: Annotated[float, Between(0.001, 0.2)]
 
 
@@ -68,7 +69,7 @@ class Continuation:
     least_samples: Annotated[int, Between(2, 1000)]
     max_energy: Weight
     max_distance: Weight
-    share: Fraction
+    share: Share
     amodal: Amodal | None
 
 
