@@ -66,7 +66,7 @@ bench: $(DEVELOPING) $(HAS_DATA) ## Time and score the presets beside their peer
 
 bench-all: bench ## Also measure robustness, counting, scaling and whole commands
 	$(BIN)/python benchmarks/counting.py
-	for script in robustness scaling commands; do \
+	for script in robustness scaling solver_speed commands; do \
 	  $(BIN)/python benchmarks/$$script.py --data $(DATA) --split $(SPLIT) || exit; \
 	done
 

@@ -18,7 +18,7 @@ def multiply(graphs: list[Graph], vectors: Floats) -> Floats:
     product = aligned_zeros(*vectors.shape)
     for graph in graphs:
         links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
-        _multiply(*links, 0.5 / len(graphs), vectors, product)
+        _multiply(*links, graph.shape[1], graph.spacing, 0.5 / len(graphs), vectors, product)
     return product
 
 
@@ -52,24 +52,29 @@ def _multiply(
     affinities: Floats,
     shares: Floats,
     own_affinity: float,
+    width: int,
+    spacing: int,
     gain: float,
     vectors: Floats,
     product: Floats,
 ) -> None:
     nothing = splat(0.0)
-    for pixel in range(len(shares)):
-        here = pixel * LANES
-        share = splat(shares[pixel] * np.float32(gain))
-        own = load(vectors, here)
-        sent = multiply_add(share, own, nothing)
-        gathered = multiply_add(splat(2 * own_affinity), own, nothing)
-        for rank in range(len(keys)):
-            key = np.uint64(keys[rank, pixel])
-            there = here + shifts[key & np.uint64(OFFSET_MASK)] * LANES
-            affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
-            gathered = multiply_add(affinity, load(vectors, there), gathered)
-            store(product, there, multiply_add(affinity, sent, load(product, there)))
-        store(product, here, add(load(product, here), multiply_add(share, gathered, nothing)))
+    # Rows link only to rows a multiple of the spacing away. In this order, those stay in the cache.
+    for first_row in range(spacing):
+        for start in range(first_row * width, len(shares), spacing * width):
+            for pixel in range(np.uint64(start), np.uint64(start + width)):
+                here = np.int64(pixel) * LANES
+                share = splat(shares[pixel] * np.float32(gain))
+                own = load(vectors, here)
+                sent = multiply_add(share, own, nothing)
+                gathered = multiply_add(splat(2 * own_affinity), own, nothing)
+                for rank in range(len(keys)):
+                    key = np.uint64(keys[rank, pixel])
+                    there = here + shifts[key & np.uint64(OFFSET_MASK)] * LANES
+                    affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
+                    gathered = multiply_add(affinity, load(vectors, there), gathered)
+                    store(product, there, multiply_add(affinity, sent, load(product, there)))
+                store(product, here, add(load(product, here), multiply_add(share, gathered, nothing)))
 
 
 @kernel
