@@ -12,7 +12,7 @@ DEVELOPING := .venv/.developing
 HAS_DATA := $(DATA)/.complete
 IMAGES := $(DATA)/images/$(SPLIT)
 TRUTH := $(DATA)/groundTruth/$(SPLIT)
-CLASS_COUNTS := 2,3,4,6,8,10,12,16,20,24,32
+CLASS_COUNTS := 2,3,4,5,6,7,8,10,12,16,20,24,32
 
 .DEFAULT_GOAL := help
 .PHONY: help demo test lint data bsds ablations figures bench bench-all fit
@@ -23,6 +23,7 @@ help: ## List these targets
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -e .
+	$(BIN)/python -m compileall -q multiseg_cli
 	touch $@
 
 $(DEVELOPING): $(INSTALLED)
@@ -60,6 +61,7 @@ FIGURE_IMAGES ?= sample_images/cat.jpg sample_images/coffee.jpg sample_images/ro
 figures: $(DEVELOPING) ## Redraw both papers' figures on FIGURE_IMAGES, into results/figures
 	$(BIN)/python benchmarks/figures_swa.py $(RESULTS)/figures $(FIGURE_IMAGES)
 	$(BIN)/python benchmarks/figures_average_cuts.py $(RESULTS)/figures $(FIGURE_IMAGES)
+	$(BIN)/python benchmarks/showcase.py $(RESULTS)/figures sample_images/coffee.jpg
 
 bench: $(DEVELOPING) $(HAS_DATA) ## Time and score the presets beside their peers
 	$(BIN)/python benchmarks/peers.py --data $(DATA) --split $(SPLIT) $(PRESETS)

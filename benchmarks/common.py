@@ -26,7 +26,7 @@ from multiseg_cli.evaluate import (
 from multiseg_cli.presets import Preset
 
 Segmenter = Callable[[Bytes], Any]
-CLASS_COUNTS = (2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32)  # A K-way cut is scored at these.
+CLASS_COUNTS = (*range(2, 9), 10, 12, 16, 20, 24, 32)  # A K-way cut is scored at these.
 FELZENSZWALB, OPENCV = "scikit-image felzenszwalb", "OpenCV graph segmentation"
 
 

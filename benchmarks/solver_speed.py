@@ -32,7 +32,9 @@ def by_fft(planes: Floats, bank: FilterBank) -> None:
         fft.ifft2(spectrum * spectrum)
 
 
-def compare(title: str, spy: mock.Mock, ours: Callable[..., Any], theirs: Callable[..., Any]) -> None:
+def compare(
+    title: str, spy: mock.Mock, ours: Callable[..., Any], theirs: Callable[..., Any]
+) -> None:
     """Replay the calls that the engine made."""
 
     def replay(function: Callable[..., Any]) -> Callable[[Any], Any]:

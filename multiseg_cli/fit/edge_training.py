@@ -47,7 +47,7 @@ def fit_edges(
         done = saved["step"]
         for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
-    half_precision = torch.ops.mkldnn._is_mkldnn_bf16_supported() and _has_bfloat16_units()
+    half_precision = torch.cpu._is_avx512_bf16_supported()  # Emulated, it is slower than float32.
     steps = range(done, schedule.steps)
     for step in tqdm(steps, "edge network", schedule.steps, initial=done, disable=None):
         rng = np.random.default_rng([schedule.seed, step])
@@ -70,11 +70,6 @@ def fit_edges(
             torch.save({"job": job, "step": step + 1, "states": states}, partial)
             partial.replace(checkpoint)
     return model.export()
-
-
-def _has_bfloat16_units() -> bool:
-    """Where bfloat16 is only emulated, it is slower than float32."""
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _fingerprint(start: Network, collections: Sequence[Collection], schedule: Schedule) -> str:

@@ -76,7 +76,9 @@ def build_graphs(edge_map: EdgeMap, parameters: AverageCutsParameters) -> list[G
         shifts[: len(offsets)] = spacing * (offsets[:, 0] * width + offsets[:, 1])
         shares = _shares(keys, affinities, own_affinity, valid.reshape(-1))
         name = f"{edge_map.name}_g{grid}"
-        graphs.append(Graph(keys, shifts, affinities, shares, own_affinity, valid.shape, spacing, name))
+        graphs.append(
+            Graph(keys, shifts, affinities, shares, own_affinity, valid.shape, spacing, name)
+        )
     return graphs
 
 

@@ -74,7 +74,9 @@ def _multiply(
                     affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
                     gathered = multiply_add(affinity, load(vectors, there), gathered)
                     store(product, there, multiply_add(affinity, sent, load(product, there)))
-                store(product, here, add(load(product, here), multiply_add(share, gathered, nothing)))
+                store(
+                    product, here, add(load(product, here), multiply_add(share, gathered, nothing))
+                )
 
 
 @kernel
