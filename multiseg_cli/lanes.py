@@ -90,6 +90,23 @@ def store(typing_context: Any, array: Any, index: Any, values: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start loading these lanes into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        for_reading, second_level, as_data = map(cgutils.int32_t, (0, 2, 1))
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        builder.call(function, [address, for_reading, second_level, as_data])
+        return context.get_dummy_value()
+
+    return (types.none(array, types.intp), generate) if _is_flat_floats(array) else None
+
+
+@intrinsic
 def splat(typing_context: Any, value: Any) -> Any:
     """One value in every lane."""
 

@@ -9,6 +9,7 @@ from multiseg_cli.engines.average_cuts.eigenvectors import Spectrum, whitening
 from multiseg_cli.lanes import LANES, aligned_zeros
 
 CONVERGED = 1e-8  # A residual of this squared length is rounding error, not a new direction.
+LEAST_VALUE = 0.5  # Eigenvalues lie near 1; a vector with a small one takes a shorter step.
 SAFE_GAIN = 300  # A residual enlarged more than this is no longer orthogonal in float32.
 
 
@@ -27,11 +28,14 @@ def refine(multiply: Callable[[Floats], Floats], start: Floats, steps: int) -> S
                 fresh, _ = _orthonormalise(fresh, blocks, [block.T @ fresh for block in blocks])
             blocks.append(fresh)
     values, rotation = np.linalg.eigh(projected, UPLO="U")
+    values = values[: -LANES - 1 : -1]
     mixes = np.split(rotation[:, : -LANES - 1 : -1].astype(np.float32), len(blocks))
-    vectors = blocks[0] @ mixes[0]
-    for block, share in zip(blocks[1:], mixes[1:], strict=True):
-        vectors += block @ share
-    return Spectrum(values[: -LANES - 1 : -1], vectors)
+    # The part of the last product outside the blocks gives v ← Av/s, one more step for nothing.
+    onward = mixes[-1] / np.maximum(values, LEAST_VALUE).astype(np.float32)
+    vectors = product @ onward
+    for block, share, overlap in zip(blocks, mixes, overlaps, strict=True):
+        vectors += block @ (share - overlap @ onward)
+    return Spectrum(values, vectors)
 
 
 def _orthonormalise(

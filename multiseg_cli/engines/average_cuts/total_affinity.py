@@ -10,7 +10,9 @@ from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.contours import Costs
 from multiseg_cli.engines.average_cuts.graphs import OFFSET_BITS, OFFSET_MASK, Graph
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, splat, store
+from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, prefetch, splat, store
+
+ROWS_AHEAD = 4  # One more than the largest radius: links reach a new row in no useful order.
 
 
 def multiply(graphs: list[Graph], vectors: Floats) -> Floats:
@@ -18,7 +20,9 @@ def multiply(graphs: list[Graph], vectors: Floats) -> Floats:
     product = aligned_zeros(*vectors.shape)
     for graph in graphs:
         links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
-        _multiply(*links, graph.shape[1], graph.spacing, 0.5 / len(graphs), vectors, product)
+        # Rows link only to rows a multiple of the spacing away, so this order keeps them in cache.
+        rows = np.argsort(np.arange(graph.shape[0]) % graph.spacing, kind="stable")
+        _multiply(*links, rows, 0.5 / len(graphs), vectors, product)
     return product
 
 
@@ -52,31 +56,30 @@ def _multiply(
     affinities: Floats,
     shares: Floats,
     own_affinity: float,
-    width: int,
-    spacing: int,
+    rows: Longs,
     gain: float,
     vectors: Floats,
     product: Floats,
 ) -> None:
-    nothing = splat(0.0)
-    # Rows link only to rows a multiple of the spacing away. In this order, those stay in the cache.
-    for first_row in range(spacing):
-        for start in range(first_row * width, len(shares), spacing * width):
-            for pixel in range(np.uint64(start), np.uint64(start + width)):
-                here = np.int64(pixel) * LANES
-                share = splat(shares[pixel] * np.float32(gain))
-                own = load(vectors, here)
-                sent = multiply_add(share, own, nothing)
-                gathered = multiply_add(splat(2 * own_affinity), own, nothing)
-                for rank in range(len(keys)):
-                    key = np.uint64(keys[rank, pixel])
-                    there = here + shifts[key & np.uint64(OFFSET_MASK)] * LANES
-                    affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
-                    gathered = multiply_add(affinity, load(vectors, there), gathered)
-                    store(product, there, multiply_add(affinity, sent, load(product, there)))
-                store(
-                    product, here, add(load(product, here), multiply_add(share, gathered, nothing))
-                )
+    nothing, width = splat(0.0), len(shares) // len(rows)
+    for place in range(len(rows)):
+        start = rows[place] * width
+        ahead = (rows[min(place + ROWS_AHEAD, len(rows) - 1)] * width - start) * LANES
+        for pixel in range(np.uint64(start), np.uint64(start + width)):
+            here = np.int64(pixel) * LANES
+            prefetch(vectors, here + ahead)
+            prefetch(product, here + ahead)
+            share = splat(shares[pixel] * np.float32(gain))
+            own = load(vectors, here)
+            sent = multiply_add(share, own, nothing)
+            gathered = multiply_add(splat(2 * own_affinity), own, nothing)
+            for rank in range(len(keys)):
+                key = np.uint64(keys[rank, pixel])
+                there = here + shifts[key & np.uint64(OFFSET_MASK)] * LANES
+                affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
+                gathered = multiply_add(affinity, load(vectors, there), gathered)
+                store(product, there, multiply_add(affinity, sent, load(product, there)))
+            store(product, here, add(load(product, here), multiply_add(share, gathered, nothing)))
 
 
 @kernel
