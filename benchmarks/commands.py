@@ -77,7 +77,7 @@ def batch(options: argparse.Namespace, scratch: Path) -> None:
     heading("Batches", "s", "MB")
     train, split = options.data / "images/train", options.data / "images" / options.split
     for jobs in (1, 2):
-        run(f"`run -j {jobs}`, 200 photos", "-j", jobs, train, runs=3)
+        run(f"`run -j {jobs}`, 200 photos", "-j", jobs, train, runs=5)
     measure("`run`, 100 photos", MULTISEG, "run", "-o", scratch / "out", split)
     measure(
         "`cut -k 20` of those",

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 
+_BUILT_IN = ("numba.np", "numba.cpython")
 _OWN_IMPORT = re.compile(rb"^from (multiseg_cli\.[\w.]+) import", re.MULTILINE)
 
 
@@ -47,8 +48,18 @@ def kernel(
     return compiled
 
 
+class _LeanEntries(CompileResultCacheImpl):
+    def reduce(self, compiled: Any) -> tuple[Any, ...]:
+        """Leave out numba's own empty environments: loading one imports all of its module."""
+        *parts, environments = super().reduce(compiled)
+        needed = [e for e in environments if e.consts or e.globals["__package__"] not in _BUILT_IN]
+        return (*parts, needed)
+
+
 class _KernelCache(FunctionCache):
     """numba's disk cache, which also notices an edit to a callee in another file."""
+
+    _impl_class = _LeanEntries
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), _digest(self._py_func.__module__))

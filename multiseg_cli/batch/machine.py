@@ -1,8 +1,10 @@
 """The cores and memory that this process is allowed, which may be far less than the machine has."""
 
 import contextlib
+import ctypes
 import math
 import os
+import platform
 import re
 import sys
 from collections.abc import Iterator
@@ -14,6 +16,11 @@ PROC = Path("/proc")
 CGROUPS = Path("/sys/fs/cgroup")
 UNKNOWN_MEMORY = 16 << 30
 LEAST_BYTES_PER_PIXEL = 24
+MALLOC_OPTIONS = {
+    -1: 128,
+    -2: 64,
+    -3: 32,
+}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, in MB
 
 
 def allowed_cores() -> int:
@@ -74,6 +81,16 @@ def memory_ceiling() -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc handing each image's arrays back to the system, only to fault them in again.
+
+    That costs a tenth of a batch on one thread, and more on several.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for option, megabytes in MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
 def _control_groups(controller: str) -> Iterator[Path]:

@@ -25,6 +25,7 @@ class MemoryBudget:
 
     def __init__(self) -> None:
         self._room = USABLE_SHARE * machine.spare_memory()
+        self._largest = 0
         self._measured = math.inf if machine.peak_memory() else USUAL_BYTES_PER_VALUE
 
     def admits(self, jobs: Iterable[Job]) -> bool:
@@ -32,7 +33,10 @@ class MemoryBudget:
         return cost * sum(job.values for job in jobs) <= self._room
 
     def learn(self, job: Job, outcome: Outcome) -> None:
-        if outcome.state in ("done", "replaced") and job.values and (peak := machine.peak_memory()):
+        """The peak never falls, so only a job larger than any before can lower the bound."""
+        is_news = outcome.state in ("done", "replaced") and job.values > self._largest
+        if is_news and (peak := machine.peak_memory()):
+            self._largest = job.values
             self._measured = min(self._measured, peak / job.values)
 
 
@@ -45,6 +49,7 @@ def cap_blas_threads() -> None:
 
 def run_on_threads(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Outcome]]:
     cap_blas_threads()
+    machine.keep_freed_memory()
     with machine.memory_ceiling():
         alone: Iterable[Job] = jobs
         if threads > 1:
@@ -71,8 +76,9 @@ def _side_by_side(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Outc
     pool = ThreadPoolExecutor(threads)
     try:
         for job in jobs:
+            # One job waits in the queue, so that a thread never idles while the next is planned.
             while running and (
-                len(running) == threads or not budget.admits([*running.values(), job])
+                len(running) > threads or not budget.admits([*running.values(), job])
             ):
                 yield from finish_some()
             running[pool.submit(job.attempt)] = job

@@ -104,12 +104,18 @@ def test_strips(shape):
     assert covering(segment(to_bytes(picture)).cut(8), truth) > 0.98
 
 
-def test_a_large_picture_has_more_leaves_and_borders_at_full_size():
+def test_leaves_grow_with_the_content():
+    def leaves(side):
+        return segment(patchwork(6, (side, side), cells=side**2 // 200)[0]).facts["leaves"]
+
+    assert leaves(700) > 20 * leaves(100)
+
+
+def test_a_large_picture_is_shrunk_and_has_borders_at_full_size():
     small, large = (patchwork(6, (side, side), cells=4) for side in (100, 700))
     results = [segment(pixels) for pixels, _ in (small, large)]
     facts = [json.loads(json.dumps(result.facts)) for result in results]
     assert facts[0]["working_scale"] == 1 > facts[1]["working_scale"]
-    assert facts[1]["leaves"] > 20 * facts[0]["leaves"]
     assert covering(results[1].cut(4), large[1]) > 0.995
 
 
@@ -134,7 +140,7 @@ def test_a_mask_of_many_islands_gives_a_forest(share):
 def test_levels_and_summary_agree():
     result = segment(patchwork(0, (120, 160))[0])
     arrays, summary = result.levels().arrays, result.summary()
-    np.testing.assert_array_equal(summary["leaf_nodes"][result.hierarchy.leaves], arrays["nodes"])
+    np.testing.assert_array_equal(summary["nodes"], arrays["nodes"])
     assert summary["eigenvectors"].shape == (result.facts["nodes"] + 1, len(arrays["eigenvalues"]))
 
 

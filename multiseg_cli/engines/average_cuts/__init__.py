@@ -1,11 +1,13 @@
 """Average cuts of normalised affinity (Yu 2004), as K classes or as a hierarchy."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from multiseg_cli.cues.colour import grey, perceptual
-from multiseg_cli.cues.resample import stretch
+from multiseg_cli.cues.resample import shrink_image, stretch
+from multiseg_cli.cues.scale import working_shape
 from multiseg_cli.engines import Ability, Engine
 from multiseg_cli.engines.average_cuts.appearance import describe
 from multiseg_cli.engines.average_cuts.classes import KWayCuts
@@ -20,10 +22,24 @@ from multiseg_cli.engines.average_cuts.picture import Picture
 from multiseg_cli.engines.average_cuts.strength import edge_strengths
 from multiseg_cli.image import Image
 from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.enlarging import enlarge
 from multiseg_cli.regions.segmentation import Segmentation
 
 
 def segment(image: Image, parameters: AverageCutsParameters) -> Segmentation:
+    """Work at the scale of the content, and bring a hierarchy's borders back to full size."""
+    scale = parameters.hierarchy.scale if parameters.hierarchy else None
+    working = shrink_image(image, working_shape(image, scale))
+    result = _cut(working, parameters)
+    result.facts["working_scale"] *= working.shape[0] / image.shape[0]
+    if result.hierarchy is None or working is image:
+        return result
+    hierarchy = enlarge(result.hierarchy, working, image)
+    result.facts["leaves"] = hierarchy.leaf_count
+    return replace(result, hierarchy=hierarchy)
+
+
+def _cut(image: Image, parameters: AverageCutsParameters) -> Segmentation:
     """Section 2.4: edges at several scales, affinity at several grids, one cut through them all."""
     planes = perceptual(image, parameters.chroma) if parameters.colour else grey(image)
     picture = Picture(planes, image.valid, image.is_colour and parameters.colour)
@@ -77,9 +93,7 @@ def _cut_into_hierarchy(
     counts = {"nodes": nodes.count, "leaves": hierarchy.leaf_count}
     return Segmentation(
         hierarchy=hierarchy,
-        summary=lambda: (
-            {"leaf_nodes": hierarchy.leaf_labels(k=nodes.count)} | spectrum_arrays(spectrum)
-        ),
+        summary=lambda: {"nodes": labels} | spectrum_arrays(spectrum),
         levels=lambda: gather_levels(edge_maps, labels, spectrum),
         facts=_facts(picture, working, graphs) | counts,
     )

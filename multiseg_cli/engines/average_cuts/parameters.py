@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from multiseg_cli.cues.scale import Scale
 from multiseg_cli.schema import Between, Fraction, Weight
 
 Count = Annotated[int, Between(1, 8)]
-Scale = Annotated[float, Between(0.5, 25)]
+FilterScale = Annotated[float, Between(0.5, 25)]
 Elongation = Annotated[float, Between(0.5, 6)]
 
 
@@ -48,6 +49,7 @@ class MergeParameters:
 
 @dataclass(frozen=True)
 class HierarchyParameters:
+    scale: Scale | None
     eigenvectors: Annotated[int, Between(0, 128)]
     least_eigenvalue: Annotated[float, Between(1e-6, 1)]
     contact: Annotated[float, Between(1e-6, 1)]
@@ -66,7 +68,7 @@ class HierarchyParameters:
 @dataclass(frozen=True)
 class AverageCutsParameters:
     reductions: Annotated[tuple[Annotated[int, Between(1, 16)], ...], Between(1, 4)]
-    scales: Annotated[tuple[Scale, ...], Between(1, 6)]
+    scales: Annotated[tuple[FilterScale, ...], Between(1, 6)]
     elongations: Annotated[tuple[Elongation, ...], Between(1, 4)]
     orientations: Annotated[int, Between(2, 32)]
     winning_edges: bool

@@ -12,6 +12,7 @@ from multiseg_cli.engines.average_cuts.graphs import OFFSET_BITS, OFFSET_MASK, G
 from multiseg_cli.kernels import kernel
 from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, prefetch, splat, store
 
+WIDEST_STRIP = 640  # Seven rows of vectors and products this wide fit the second-level cache.
 ROWS_AHEAD = 4  # One more than the largest radius: links reach a new row in no useful order.
 
 
@@ -62,10 +63,13 @@ def _multiply(
     product: Floats,
 ) -> None:
     nothing, width = splat(0.0), len(shares) // len(rows)
-    for place in range(len(rows)):
+    strips = -(-width // WIDEST_STRIP)
+    for run in range(strips * len(rows)):
+        strip, place = divmod(run, len(rows))
         start = rows[place] * width
+        left, right = start + strip * width // strips, start + (strip + 1) * width // strips
         ahead = (rows[min(place + ROWS_AHEAD, len(rows) - 1)] * width - start) * LANES
-        for pixel in range(np.uint64(start), np.uint64(start + width)):
+        for pixel in range(np.uint64(left), np.uint64(right)):
             here = np.int64(pixel) * LANES
             prefetch(vectors, here + ahead)
             prefetch(product, here + ahead)

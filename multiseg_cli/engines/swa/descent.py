@@ -21,8 +21,8 @@ def descend(levels: Sequence[Level], top: int, bottom: int, sharpening: Sharpeni
     count = len(levels[top])
     rows = np.arange(count + 1, dtype=np.int32)
     states = Sparse(rows, rows[:-1], np.ones(count, np.float32))
+    low, high = np.float32(sharpening.delta_1), np.float32(1 - sharpening.delta_2)
     for level in range(top, bottom, -1):
-        low, high = np.float32(sharpening.delta_1), np.float32(1 - sharpening.delta_2)
         states = _interpolate_states(levels[level].interpolation, states, count, low, high)
     return states
 

@@ -6,6 +6,7 @@ from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.graph import Sparse, add_distances, decay
 from multiseg_cli.engines.swa.measurements import Measurements
 from multiseg_cli.engines.swa.parameters import SwaParameters, Variance, at_level
+from multiseg_cli.kernels import kernel
 
 
 def reweigh(graph: Sparse, measurements: Measurements, parameters: SwaParameters) -> None:
@@ -35,9 +36,23 @@ def whiten(variances: Floats, rules: Variance) -> Floats:
 
     Where all aggregates hold the same noise, their spread is chance; the floor stops it counting.
     """
-    logs = np.float32(0.5) * np.log(variances + np.float32(rules.least_deviation**2))
-    mean = np.einsum("ic->c", logs) / len(logs)
-    spread = np.maximum(np.einsum("ic,ic->c", logs, logs) / len(logs) - mean**2, 0)
-    preference = rules.scale_preference ** np.arange(len(mean))
-    gains = np.sqrt(preference / preference.sum() / (spread + rules.spread_floor**2))
-    return logs * gains.astype(np.float32)
+    logs = np.log(variances + np.float32(rules.least_deviation**2))
+    _scale_columns(logs, rules.spread_floor, rules.scale_preference)
+    return logs
+
+
+@kernel(reorder=True, borrows=True)
+def _scale_columns(logs: Floats, spread_floor: float, scale_preference: float) -> None:
+    """``logs`` are of variances, so twice those of the deviations."""
+    count, scales = logs.shape
+    preferences = 0.0
+    for scale in range(scales):
+        preferences += scale_preference**scale
+    for scale in range(scales):
+        total = squares = 0.0
+        for i in range(count):
+            total, squares = total + logs[i, scale], squares + np.float64(logs[i, scale]) ** 2
+        spread = squares / count - (total / count) ** 2 + (2 * spread_floor) ** 2
+        gain = np.float32(np.sqrt(scale_preference**scale / preferences / spread))
+        for i in range(count):
+            logs[i, scale] *= gain
