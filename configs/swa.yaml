@@ -15,3 +15,4 @@ fitted:                 # null switches them off
   alpha: 8              # α: couplings between leaves are exp(−α · mean edge strength)
   snap_above: 0.4       # where the edge map is above this, colour may move a border by a pixel
   half_probability: 0.5 # the chance of a border that gets height 0.5
+  steepness: 0.6        # the log odds of a height, over those of its chance

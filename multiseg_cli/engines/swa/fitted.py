@@ -67,7 +67,8 @@ def segment_by_fit(
     snap(snapped, planes, image.valid & (edge > fitted.snap_above), models, True)
     merge_by_score(merger, weights.scorer, len(merger.regions))
     half_logit = np.log(fitted.half_probability / (1 - fitted.half_probability))
-    heights = 1 / (1 + np.exp(LOGIT_OFFSET + half_logit - merged_costs(merger).astype(float)))
+    logits = merged_costs(merger).astype(float) - LOGIT_OFFSET - half_logit
+    heights = (1 + np.tanh(fitted.steepness * logits / 2)) / 2
     return with_moved_leaves(finish_merging(merger, leaves, heights), snapped), pyramid
 
 

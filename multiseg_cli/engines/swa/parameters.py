@@ -123,6 +123,7 @@ class Fitted:
     gradient: Weight
     snap_above: Fraction
     half_probability: Annotated[float, Between(0.01, 0.99)]
+    steepness: Annotated[float, Between(0.05, 10)]
 
 
 @dataclass(frozen=True)
