@@ -88,10 +88,12 @@ def test_the_gallery_shows_results_failures_and_timings(page):
     assert "broken.png" in page.inner_text("#failures dt")
     assert "empty" in page.inner_text("#failures dd")
     names = page.locator(".card p:first-of-type")
-    assert names.all_inner_texts() == ["cat9", "cat10", "sub/dog"]
+    # A card has no visible text until the browser has drawn it, so these wait for that.
+    shown = pytest.importorskip("playwright.sync_api").expect(names)
+    shown.to_have_text(["cat9", "cat10", "sub/dog"], use_inner_text=True)
     page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
     page.fill("#filter", "CAT")
-    assert names.all_inner_texts() == ["cat9", "cat10"]
+    shown.to_have_text(["cat9", "cat10"], use_inner_text=True)
 
     open_first(page)
     page.keyboard.press("PageDown")
