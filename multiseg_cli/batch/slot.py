@@ -20,6 +20,7 @@ from multiseg_cli.batch.records import STATE_FOLDER, Record, fingerprint, read_e
 from multiseg_cli.batch.request import kind_of
 from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
+from multiseg_cli.files.result import as_json
 
 
 class Slot:
@@ -121,7 +122,7 @@ class Slot:
 
     def write_record(self, record: Record) -> None:
         staged, path = self.staging / "record.json", record_path(self.folder, self.stem)
-        atomic.write_text(staged, json.dumps(vars(record), indent=1, default=_as_json) + "\n")
+        atomic.write_text(staged, json.dumps(vars(record), indent=1, default=as_json) + "\n")
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(staged, path)
         self.record = record
@@ -229,7 +230,3 @@ def _lock_path(folder: Path, stem: str) -> Path:
 
 def _claim_path(folder: Path, stem: str) -> Path:
     return _lock_path(folder, stem).with_suffix(".claim")
-
-
-def _as_json(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -7,6 +7,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Ints, Longs
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.pieces import find_root
 
 
 def nested_regions(ucm2: Doubles, thresholds: Doubles) -> tuple[Ints, Iterator[Ints | None]]:
@@ -44,10 +45,7 @@ def _open(cells: Longs, nodes: Ints, stride: int, parent: Ints) -> bool:
         root = 0
         for row in range(cell - stride, cell + stride + 1, stride):
             for neighbour in range(row - 1, row + 2):
-                other = nodes[neighbour]
-                while parent[other] != other:
-                    parent[other] = parent[parent[other]]
-                    other = parent[other]
+                other = find_root(parent, nodes[neighbour])
                 if root == 0:
                     root = other
                 elif other != 0 and other != root:

@@ -17,7 +17,7 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.archive import write_arrays
 from multiseg_cli.files.decoding import check_size
 from multiseg_cli.files.geo import check_geo_tags
-from multiseg_cli.files.result import Result, with_extension
+from multiseg_cli.files.result import Result, as_json, with_extension
 from multiseg_cli.files.source import DEFAULT_MAX_PIXELS, Header, Metadata, Origin, ReadOptions
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.hierarchy import Hierarchy
@@ -49,7 +49,7 @@ def write_pyramid(stem: Path, result: Result) -> list[Path]:
     }
     arrays = {
         "format": np.array(FORMAT),
-        "header": np.array(json.dumps(header, default=_as_json).encode()),
+        "header": np.array(json.dumps(header, default=as_json).encode()),
     }
     if hierarchy is None:
         arrays["valid"] = result.valid
@@ -179,10 +179,6 @@ def _metadata(stored: dict[str, Any]) -> Metadata:
         pixel_size=None if size is None else (size[0], size[1]),
         unit=None if size is None else str(stored["unit"]),
     )
-
-
-def _as_json(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
 def _is_count(value: Any) -> bool:

@@ -47,3 +47,8 @@ def required(part: Part | None, name: str) -> Part:
 def with_extension(stem: Path, extension: str) -> Path:
     """Unlike ``with_suffix``, keep any dots that the stem has."""
     return stem.with_name(stem.name + extension)
+
+
+def as_json(value: Any) -> Any:
+    """What to write for an array, a numpy number or a path."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

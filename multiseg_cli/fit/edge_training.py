@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.cues.network.layers import EMBEDDING, NEARBY, Network
+from multiseg_cli.files import atomic
 from multiseg_cli.fit.torch_network import TorchNetwork
 from multiseg_cli.fit.views import Collection, draw_example, random_view
 
@@ -66,9 +67,8 @@ def fit_edges(
             optimiser.step()
         if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == schedule.steps:
             states = [part.state_dict() for part in parts]
-            partial = checkpoint.with_name(checkpoint.name + ".part")
-            torch.save({"job": job, "step": step + 1, "states": states}, partial)
-            partial.replace(checkpoint)
+            with atomic.writing(checkpoint) as file:
+                torch.save({"job": job, "step": step + 1, "states": states}, file)
     return model.export()
 
 

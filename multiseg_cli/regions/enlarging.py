@@ -9,7 +9,7 @@ from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across
 from multiseg_cli.regions.hierarchy import Hierarchy
-from multiseg_cli.regions.pieces import label_pieces
+from multiseg_cli.regions.pieces import label_pieces, number_in_raster_order
 from multiseg_cli.regions.snapping import describe_regions, snap
 
 SWEEPS = 2
@@ -38,7 +38,7 @@ def enlarge(hierarchy: Hierarchy, working: Image, image: Image) -> Hierarchy:
 def with_moved_leaves(hierarchy: Hierarchy, leaves: Ints) -> Hierarchy:
     """The same merges over leaves whose borders have moved. ``leaves`` is renumbered in place."""
     nodes = np.arange(hierarchy.leaf_count + 1 + len(hierarchy.merges), dtype=np.int32)
-    nodes[: hierarchy.leaf_count + 1] = _number_in_raster_order(leaves, hierarchy.leaf_count)
+    nodes[: hierarchy.leaf_count + 1] = number_in_raster_order(leaves, hierarchy.leaf_count)
     return Hierarchy(leaves, nodes[hierarchy.merges], hierarchy.heights, hierarchy.leaf_count)
 
 
@@ -62,17 +62,3 @@ def _joining_merges(links: Ints, pairs: Ints) -> Ints:
     for i in range(len(pairs)):
         steps[i] = joining_merge(links, pairs[i, 0], pairs[i, 1])
     return steps
-
-
-@kernel
-def _number_in_raster_order(leaves: Ints, count: int) -> Ints:
-    """Renumber in place, and return each old number's new one."""
-    numbers, seen = np.zeros(count + 1, np.int32), 0
-    for row in leaves:
-        for x in range(len(row)):
-            old = np.uint32(row[x])
-            if numbers[old] == 0 and old != 0:
-                seen += 1
-                numbers[old] = seen
-            row[x] = numbers[old]
-    return numbers

@@ -44,3 +44,17 @@ def _number_pieces(labels: Ints, pieces: Ints) -> int:
         else:
             parents[here] = parents[parents[here]]
     return count
+
+
+@kernel
+def number_in_raster_order(leaves: Ints, count: int) -> Ints:
+    """Renumber in place, and return each old number's new one."""
+    numbers, seen = np.zeros(count + 1, np.int32), 0
+    for row in leaves:
+        for x in range(len(row)):
+            old = np.uint32(row[x])
+            if numbers[old] == 0 and old != 0:
+                seen += 1
+                numbers[old] = seen
+            row[x] = numbers[old]
+    return numbers

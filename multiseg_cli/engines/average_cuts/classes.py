@@ -14,8 +14,8 @@ from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.refinement import refine
 from multiseg_cli.engines.average_cuts.total_affinity import contract, inner_links, multiply
 from multiseg_cli.errors import InputError, UsageError
-from multiseg_cli.kernels import kernel
 from multiseg_cli.lanes import LANES, aligned_zeros
+from multiseg_cli.regions.pieces import number_in_raster_order
 
 MOST_CLASSES = 256  # Each turn of the discretisation costs K³.
 MOST_ISLANDS = 2000  # Each is a row and a column of a dense matrix.
@@ -60,7 +60,7 @@ class KWayCuts:
                 "bound": spectrum.values[:count].mean().item(),
             }
         labels = stretch(labels.reshape(self._nodes.shape), self._valid.shape) * self._valid
-        _number_in_raster_order(labels.reshape(-1), count)
+        number_in_raster_order(labels, count)
         return labels
 
     def labelled_spectrum(self) -> Spectrum:
@@ -82,9 +82,9 @@ class KWayCuts:
 
     def _pixel_mass(self) -> Floats:
         """Average cuts divides a class's links by its size, normalized cuts by its degree."""
-        ones = np.ones((self._nodes.size, LANES), np.float32)
         if self._parameters.criterion == "average":
-            return ones[:, 0].copy()
+            return np.ones(self._nodes.size, np.float32)
+        ones = np.ones((self._nodes.size, LANES), np.float32)
         return np.maximum(multiply(self._graphs, ones)[:, 0], np.float32(1e-6))
 
     def _refines(self, count: int) -> bool:
@@ -128,15 +128,3 @@ class KWayCuts:
             return np.divide(multiply(self._graphs, np.divide(block, root)), root)
 
         return refine(multiply_scaled, start * root, steps)
-
-
-@kernel
-def _number_in_raster_order(labels: Ints, count: int) -> None:
-    names = np.zeros(count + 1, np.int32)
-    named = 0
-    for i in range(len(labels)):
-        label = np.uint32(labels[i])
-        if label != 0 and names[label] == 0:
-            named += 1
-            names[label] = named
-        labels[i] = names[label]

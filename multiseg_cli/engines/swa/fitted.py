@@ -1,5 +1,6 @@
 """The hierarchy from fitted cues: the edge network's basins, a pyramid on them, fitted merging."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,8 +76,8 @@ def segment_by_fit(
 def prepare_merging(
     image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
 ) -> Prepared:
-    response = respond(network, fill_holes(image.channels, image.valid), fitted.views)
-    planes = fill_holes(lab(image), image.valid)
+    filled = replace(image, channels=fill_holes(image.channels, image.valid))
+    response, planes = respond(network, filled.channels, fitted.views), lab(filled)
     gradient = gradient_magnitude(planes)
     leaves, count = _find_leaves(response.edge, gradient, image.valid, fitted, parameters.leaves)
     borders = find_borders(leaves, count)
