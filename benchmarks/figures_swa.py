@@ -7,11 +7,11 @@ from scipy import sparse
 from skimage.transform import resize
 
 from multiseg_cli.cues.colour import grey
-from multiseg_cli.cues.resample import shrink, stretch
 from multiseg_cli.engines.swa.descent import owners
 from multiseg_cli.engines.swa.pyramid import pyramid_of_pixels
-from multiseg_cli.files.painting import paint_overlay
+from multiseg_cli.files.write.painting import paint_overlay
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import shrink, stretch
 from multiseg_cli.presets import load_preset
 
 PRESET = "swa-paper"

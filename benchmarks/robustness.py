@@ -9,8 +9,8 @@ from common import enlarged, heading, parser, read_photos, row
 from multiseg_cli import segment
 from multiseg_cli.arrays import Bytes
 from multiseg_cli.cues.colour import LUMA
-from multiseg_cli.cues.resample import stretch
 from multiseg_cli.evaluate import score_hierarchy, score_label_maps, summarise
+from multiseg_cli.image.resample import stretch
 
 RNG = np.random.default_rng(0)
 CHANGES: dict[str, Callable[[Bytes], Bytes]] = {

@@ -5,7 +5,7 @@ from common import FELZENSZWALB, OPENCV, PEERS, ours
 from drawing import panels, save_figures
 from matplotlib.figure import Figure
 
-from multiseg_cli.files.painting import paint_overlay
+from multiseg_cli.files.write.painting import paint_overlay
 from multiseg_cli.image import Image
 
 SHOWN = ours(["swa", "swa-best"]) | {name: PEERS[name] for name in (FELZENSZWALB, OPENCV)}

@@ -53,7 +53,7 @@ def _count_other_results(folder: Path, settings: set[str]) -> int:
 
 def _combine(folder: Path, name: str, table: Path, settings: set[str]) -> None:
     """Join every table made with these settings, whichever call, shard or machine made it."""
-    from multiseg_cli.files.tables import combine_regions
+    from multiseg_cli.files.write.tables import combine_regions
 
     with Slot.locked(folder, f"/{table.name}") as slot:  # No image's stem starts with a slash.
         if table.exists() and not is_our_table(table):

@@ -9,7 +9,7 @@ from typing import Any
 from multiseg_cli import __version__
 from multiseg_cli.batch.records import fingerprint
 from multiseg_cli.errors import UsageError
-from multiseg_cli.files.kinds import KINDS, Kind
+from multiseg_cli.files.write.kinds import KINDS, Kind
 
 DEFAULT_PARENT = "multiseg-out"
 LONGEST_NAME_PART = 80

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from multiseg_cli.cli import options
-from multiseg_cli.files.kinds import KINDS
+from multiseg_cli.files.write.kinds import KINDS
 
 DEFAULT_KINDS = ("labels", "overlay")
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from multiseg_cli.files.kinds import KINDS
+from multiseg_cli.files.write.kinds import KINDS
 
 MOST_WHOLE = 2**31 - 1
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -9,7 +9,7 @@ import click
 from multiseg_cli.cli import options
 from multiseg_cli.cli.options import Parsed, option
 from multiseg_cli.errors import UsageError
-from multiseg_cli.files.kinds import DEFAULT_KINDS, KINDS
+from multiseg_cli.files.write.kinds import DEFAULT_KINDS, KINDS
 
 if TYPE_CHECKING:
     from multiseg_cli.presets import Preset

@@ -10,7 +10,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Longs
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import LANES, add, load, multiply_add, splat, store, subtract
+from multiseg_cli.kernels.lanes import LANES, add, load, multiply_add, splat, store, subtract
 
 REACH_IN_DEVIATIONS = 3.25
 RUN = 2 * LANES  # Two vectors at a time hide the latency of the sums.

@@ -8,7 +8,7 @@ from pathlib import Path
 from multiseg_cli.evaluate.rows import Row
 from multiseg_cli.evaluate.summary import summarise
 from multiseg_cli.files import atomic
-from multiseg_cli.files.tables import as_text
+from multiseg_cli.files.write.tables import as_text
 
 _HEADINGS = {
     "f_ods": "F ODS",

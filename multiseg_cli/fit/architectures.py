@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.cues.network.layers import OUTPUTS, Layer, Network, filter_shapes
+from multiseg_cli.engines.swa.learned.layers import OUTPUTS, Layer, Network, filter_shapes
 from multiseg_cli.errors import UsageError
 
 BATCH_NORM_EPSILON = 1e-5

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from multiseg_cli.cues.resample import shrink_image, stretch
-from multiseg_cli.cues.scale import Scale, working_shape
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate import read_truth
-from multiseg_cli.files.reading import read_source
+from multiseg_cli.files.read.reading import read_source
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 from multiseg_cli.fit.views import Example
+from multiseg_cli.image.resample import shrink_image, stretch
+from multiseg_cli.image.scale import Scale, working_shape
 
 MOST_PEOPLE = 6
 

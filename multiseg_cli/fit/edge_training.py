@@ -11,7 +11,7 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from multiseg_cli.arrays import Floats, Ints, Mask
-from multiseg_cli.cues.network.layers import EMBEDDING, NEARBY, Network
+from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY, Network
 from multiseg_cli.files import atomic
 from multiseg_cli.fit.torch_network import TorchNetwork
 from multiseg_cli.fit.views import Collection, draw_example, random_view

@@ -7,14 +7,14 @@ import torch
 import yaml
 from tqdm import tqdm
 
-from multiseg_cli.cues.network.layers import Network
-from multiseg_cli.engines.swa.fitted import prepare_merging
+from multiseg_cli.engines.swa.learned.fitted import prepare_merging
+from multiseg_cli.engines.swa.learned.layers import Network
+from multiseg_cli.engines.swa.learned.weights import Weights, load_weights, write_weights
 from multiseg_cli.engines.swa.parameters import Fitted
-from multiseg_cli.engines.swa.weights import Weights, load_weights, write_weights
 from multiseg_cli.errors import UsageError
 from multiseg_cli.evaluate import read_truth, score_hierarchy, score_label_maps, summarise
 from multiseg_cli.files import atomic
-from multiseg_cli.files.reading import file_digest, read_source
+from multiseg_cli.files.read.reading import file_digest, read_source
 from multiseg_cli.fit.architectures import resnet_network, small_network
 from multiseg_cli.fit.dataset import Pair, find_pairs, read_examples, split_pairs
 from multiseg_cli.fit.edge_training import Schedule, fit_edges

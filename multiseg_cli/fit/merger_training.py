@@ -10,13 +10,13 @@ from torch.nn import functional
 from tqdm import tqdm, trange
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.engines.swa.fitted_merging import (
+from multiseg_cli.engines.swa.learned.features import HIGH_SIDE
+from multiseg_cli.engines.swa.learned.merging import (
     Scorer,
     describe_borders,
     merge_by_score,
     scorer_shapes,
 )
-from multiseg_cli.engines.swa.merge_features import HIGH_SIDE
 from multiseg_cli.fit.views import Collection, draw_example, random_view
 from multiseg_cli.image import Image
 from multiseg_cli.regions.merging import (

@@ -3,7 +3,7 @@
 import torch
 from torch.nn import functional
 
-from multiseg_cli.cues.network.layers import INPUT_DEVIATION, INPUT_MEAN, Network
+from multiseg_cli.engines.swa.learned.layers import INPUT_DEVIATION, INPUT_MEAN, Network
 
 
 class TorchNetwork(torch.nn.Module):

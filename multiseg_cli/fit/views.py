@@ -7,7 +7,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.cues.colour import LUMA
-from multiseg_cli.cues.resample import blur
+from multiseg_cli.image.resample import blur
 from multiseg_cli.kernels import kernel
 
 ZOOM_RANGE = (0.65, 1.5)

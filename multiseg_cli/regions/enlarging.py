@@ -3,8 +3,8 @@
 import numpy as np
 
 from multiseg_cli.arrays import Ints, Mask
-from multiseg_cli.cues.resample import fill_holes, shrink, stretch
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import fill_holes, shrink, stretch
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across

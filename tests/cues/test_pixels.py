@@ -5,9 +5,9 @@ from skimage import color, data, transform
 
 from multiseg_cli.cues.colour import lab
 from multiseg_cli.cues.gradients import gradient_magnitude
-from multiseg_cli.cues.resample import blur, shrink
-from multiseg_cli.cues.scale import Scale, working_shape
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import blur, shrink
+from multiseg_cli.image.scale import Scale, working_shape
 
 seeded = pytest.mark.parametrize("seed", range(5))
 SCALE = Scale(pixels=160_000, object_size=24)

@@ -12,8 +12,8 @@ import PIL.ImageOps
 import pytest
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files import decode_pillow
-from multiseg_cli.files.reading import (
+from multiseg_cli.files.read import decode_pillow
+from multiseg_cli.files.read.reading import (
     find_companion,
     probe,
     read_labels,

@@ -3,7 +3,7 @@ import PIL.Image
 import pytest
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.reading import probe, read_labels, read_source
+from multiseg_cli.files.read.reading import probe, read_labels, read_source
 
 
 @pytest.mark.parametrize("folder", ["same-colour", "same-grey"])

@@ -6,9 +6,9 @@ import pytest
 from skimage.measure import label as connected
 from skimage.measure import points_in_poly, regionprops
 
-from multiseg_cli.files.kinds import KINDS
 from multiseg_cli.files.source import Metadata
-from multiseg_cli.files.tables import combine_regions
+from multiseg_cli.files.write.kinds import KINDS
+from multiseg_cli.files.write.tables import combine_regions
 from multiseg_cli.regions import properties
 
 

@@ -7,9 +7,9 @@ import pytest
 import tifffile
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.kinds import KINDS
-from multiseg_cli.files.reading import probe, read_source
+from multiseg_cli.files.read.reading import probe, read_source
 from multiseg_cli.files.source import ReadOptions
+from multiseg_cli.files.write.kinds import KINDS
 
 UTM = [
     (33550, "d", 3, (10.0, 20.0, 0.0), True),

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from scenes import patchwork
 
-from multiseg_cli.cues.network import response
-from multiseg_cli.cues.network.layers import EMBEDDING, NEARBY
-from multiseg_cli.engines.swa.fitted import prepare_merging
-from multiseg_cli.engines.swa.fitted_merging import (
+from multiseg_cli.engines.swa.learned import response
+from multiseg_cli.engines.swa.learned.fitted import prepare_merging
+from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
+from multiseg_cli.engines.swa.learned.merging import (
     LOGIT_OFFSET,
     describe_borders,
     merge_by_score,
 )
-from multiseg_cli.engines.swa.weights import load_weights, write_weights
+from multiseg_cli.engines.swa.learned.weights import load_weights, write_weights
 from multiseg_cli.errors import UsageError
 from multiseg_cli.image import Image
 from multiseg_cli.presets import load_preset

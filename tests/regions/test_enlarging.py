@@ -4,8 +4,8 @@ from scenes import patchwork
 from skimage import measure
 
 from multiseg_cli.cues.gradients import gradient_magnitude
-from multiseg_cli.cues.resample import shrink_image
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import shrink_image
 from multiseg_cli.regions.adjacency import find_borders, region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.contrast import Linkage, merge_by_contrast

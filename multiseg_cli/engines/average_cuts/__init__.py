@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from multiseg_cli.cues.colour import grey, perceptual
-from multiseg_cli.cues.resample import shrink_image, stretch
-from multiseg_cli.cues.scale import working_shape
 from multiseg_cli.engines import Ability, Engine
 from multiseg_cli.engines.average_cuts.appearance import describe
 from multiseg_cli.engines.average_cuts.classes import KWayCuts
@@ -21,6 +19,8 @@ from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
 from multiseg_cli.engines.average_cuts.strength import edge_strengths
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import shrink_image, stretch
+from multiseg_cli.image.scale import working_shape
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.enlarging import enlarge
 from multiseg_cli.regions.segmentation import Segmentation

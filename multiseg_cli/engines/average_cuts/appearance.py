@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints
-from multiseg_cli.cues.resample import shrink, stretch
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import HierarchyParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
 from multiseg_cli.engines.average_cuts.texture import grain
+from multiseg_cli.image.resample import shrink, stretch
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import region_sums
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints, Mask
-from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.discretisation import discretise
 from multiseg_cli.engines.average_cuts.eigenvectors import Spectrum, leading_eigenvectors
 from multiseg_cli.engines.average_cuts.graphs import Graph
@@ -14,7 +13,8 @@ from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.refinement import refine
 from multiseg_cli.engines.average_cuts.total_affinity import contract, inner_links, multiply
 from multiseg_cli.errors import InputError, UsageError
-from multiseg_cli.lanes import LANES, aligned_zeros
+from multiseg_cli.image.resample import stretch
+from multiseg_cli.kernels.lanes import LANES, aligned_zeros
 from multiseg_cli.regions.pieces import number_in_raster_order
 
 MOST_CLASSES = 256  # Each turn of the discretisation costs K³.

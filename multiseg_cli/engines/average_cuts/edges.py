@@ -7,9 +7,9 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.cues.filters import filter_bank, strongest_response
-from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
+from multiseg_cli.image.resample import stretch
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.errors import InputError
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, splat, store
+from multiseg_cli.kernels.lanes import LANES, add, aligned_zeros, load, multiply_add, splat, store
 
 SPARE_VECTORS = 3  # The last vectors of a block converge slowly.
 NODES_PER_VECTOR = 8  # With fewer, LAPACK on the whole matrix is used instead.

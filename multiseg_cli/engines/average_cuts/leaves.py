@@ -7,9 +7,9 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.cues.gradients import gradient_magnitude
-from multiseg_cli.cues.resample import blur
 from multiseg_cli.engines.average_cuts.parameters import LeafParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
+from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.contrast import Linkage, merge_by_contrast

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from multiseg_cli.cues.scale import Scale
+from multiseg_cli.image.scale import Scale
 from multiseg_cli.schema import Between, Fraction, Weight
 
 Count = Annotated[int, Between(1, 8)]

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Mask
-from multiseg_cli.cues.resample import shrink, stretch
 from multiseg_cli.engines.average_cuts.sizes import reduced_shape, working_shape
 from multiseg_cli.engines.average_cuts.texture import roughness
+from multiseg_cli.image.resample import shrink, stretch
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.average_cuts.eigenvectors import Spectrum, whitening
-from multiseg_cli.lanes import LANES, aligned_zeros
+from multiseg_cli.kernels.lanes import LANES, aligned_zeros
 
 CONVERGED = 1e-8  # A residual of this squared length is rounding error, not a new direction.
 LEAST_VALUE = 0.5  # Eigenvalues lie near 1; a vector with a small one takes a shorter step.

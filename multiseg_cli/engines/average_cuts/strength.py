@@ -3,11 +3,11 @@
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints, Mask
-from multiseg_cli.cues.resample import blur, nearest_sources, shrink, stretch
 from multiseg_cli.engines.average_cuts.edges import EdgeMap
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import HierarchyParameters
 from multiseg_cli.engines.average_cuts.sizes import reduced_shape
+from multiseg_cli.image.resample import blur, nearest_sources, shrink, stretch
 from multiseg_cli.kernels import kernel
 
 

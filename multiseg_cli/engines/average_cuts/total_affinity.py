@@ -6,11 +6,20 @@ Means instead of the paper's sums put the objective and its bound near 1 for any
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints, Longs
-from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.average_cuts.contours import Costs
 from multiseg_cli.engines.average_cuts.graphs import OFFSET_BITS, OFFSET_MASK, Graph
+from multiseg_cli.image.resample import stretch
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import LANES, add, aligned_zeros, load, multiply_add, prefetch, splat, store
+from multiseg_cli.kernels.lanes import (
+    LANES,
+    add,
+    aligned_zeros,
+    load,
+    multiply_add,
+    prefetch,
+    splat,
+    store,
+)
 
 WIDEST_STRIP = 640  # Seven rows of vectors and products this wide fit the second-level cache.
 ROWS_AHEAD = 4  # One more than the largest radius: links reach a new row in no useful order.

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from multiseg_cli.cues.resample import shrink_image
-from multiseg_cli.cues.scale import working_shape
 from multiseg_cli.engines import Engine
-from multiseg_cli.engines.swa.fitted import segment_by_fit
 from multiseg_cli.engines.swa.given_edges import segment_by_edges
 from multiseg_cli.engines.swa.handset import segment_by_hand
 from multiseg_cli.engines.swa.inspection import describe_levels, list_salient, summarise
+from multiseg_cli.engines.swa.learned.fitted import segment_by_fit
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import shrink_image
+from multiseg_cli.image.scale import working_shape
 from multiseg_cli.regions.enlarging import enlarge
 from multiseg_cli.regions.segmentation import Segmentation
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats
 from multiseg_cli.cues.gradients import gradient_magnitude
-from multiseg_cli.cues.resample import blur
 from multiseg_cli.engines.swa.handset import measured_planes
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.pyramid import pyramid_of_leaves
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import find_borders, region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.contrast import merge_by_contrast

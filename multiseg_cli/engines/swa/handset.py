@@ -5,13 +5,13 @@ import numpy as np
 from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.cues.colour import grey, perceptual
 from multiseg_cli.cues.gradients import gradient_magnitude
-from multiseg_cli.cues.resample import blur, fill_holes, shrink, stretch
 from multiseg_cli.engines.swa.descent import owners
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import Leaves, Strength, SwaParameters
 from multiseg_cli.engines.swa.pyramid import pyramid_of_pixels
 from multiseg_cli.engines.swa.saliency import border_saliency
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import blur, fill_holes, shrink, stretch
 from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
 from multiseg_cli.regions.contrast import merge_by_contrast
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel

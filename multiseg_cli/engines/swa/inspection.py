@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from multiseg_cli.cues.resample import stretch
 from multiseg_cli.engines.swa.descent import owners
 from multiseg_cli.engines.swa.level import Level, Pyramid
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.saliency import salient_segments
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import stretch
 from multiseg_cli.regions.segmentation import Levels, NamedArrays, SalientSegment
 
 COARSE_NODES = 500  # A dump keeps the levels with at most this many aggregates.

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from multiseg_cli.arrays import Mask
-from multiseg_cli.cues.scale import Scale
+from multiseg_cli.image.scale import Scale
 from multiseg_cli.regions.contrast import Linkage
 from multiseg_cli.schema import Between, Fraction, Weight
 

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.cues.network.layers import pack
-from multiseg_cli.cues.network.tiles import TILE, filter_tile
-from multiseg_cli.engines.swa.merge_features import (
+from multiseg_cli.engines.swa.learned.features import (
     FEATURES,
     PROFILE_COLUMNS,
     describe_border,
     profile_region,
 )
+from multiseg_cli.engines.swa.learned.layers import pack
+from multiseg_cli.engines.swa.learned.tiles import TILE, filter_tile
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import LANES
+from multiseg_cli.kernels.lanes import LANES
 from multiseg_cli.regions.merging import (
     GROWN,
     MERGED,

@@ -11,11 +11,11 @@ import PIL.ImageFont
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Bytes
-from multiseg_cli.cues.resample import stretch
-from multiseg_cli.files.archive import write_arrays
-from multiseg_cli.files.painting import paint_overlay, shown_planes, tints
-from multiseg_cli.files.png import write_png
 from multiseg_cli.files.result import Result, required, with_extension
+from multiseg_cli.files.write.archive import write_arrays
+from multiseg_cli.files.write.painting import paint_overlay, shown_planes, tints
+from multiseg_cli.files.write.png import write_png
+from multiseg_cli.image.resample import stretch
 
 FORMAT = 1
 PANEL_SIDE = 480

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.cues.network.layers import Layer, Network, check_layers, filter_shapes
-from multiseg_cli.engines.swa.fitted_merging import Scorer, scorer_shapes
+from multiseg_cli.engines.swa.learned.layers import Layer, Network, check_layers, filter_shapes
+from multiseg_cli.engines.swa.learned.merging import Scorer, scorer_shapes
 from multiseg_cli.errors import UsageError
 
 FORMAT = 1

@@ -6,8 +6,8 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.files import atomic
-from multiseg_cli.files.png import write_png
 from multiseg_cli.files.result import Result, required, with_extension
+from multiseg_cli.files.write.png import write_png
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.ancestry import joining_merge, link_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy

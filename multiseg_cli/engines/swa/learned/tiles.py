@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils, config
 from numba.extending import intrinsic
 
-from multiseg_cli.lanes import LANES, emit_address, emit_multiply_add, emit_splat
+from multiseg_cli.kernels.lanes import LANES, emit_address, emit_multiply_add, emit_splat
 
 # AVX-512 has registers for twice as many sums as AVX2 or NEON.
 TILE = 12 if binding.get_host_cpu_features().get("avx512f") and config.CPU_NAME is None else 6

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.lanes import LANES, aligned_empty
+from multiseg_cli.kernels.lanes import LANES, aligned_empty
 
 # The input is (RGB − INPUT_MEAN) / INPUT_DEVIATION, as backbones fitted on ImageNet expect.
 INPUT_MEAN = (0.485, 0.456, 0.406)

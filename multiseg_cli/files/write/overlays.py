@@ -7,9 +7,9 @@ import numpy as np
 
 from multiseg_cli.arrays import Bytes
 from multiseg_cli.files import atomic
-from multiseg_cli.files.painting import paint_overlay, shown_planes
-from multiseg_cli.files.png import write_png
 from multiseg_cli.files.result import Result, required, with_extension
+from multiseg_cli.files.write.painting import paint_overlay, shown_planes
+from multiseg_cli.files.write.png import write_png
 from multiseg_cli.regions.properties import measure_values
 
 JPEG_LONGEST_SIDE = 65_500

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from multiseg_cli import __version__
 from multiseg_cli.arrays import Ints
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.archive import write_arrays
-from multiseg_cli.files.decoding import check_size
 from multiseg_cli.files.geo import check_geo_tags
+from multiseg_cli.files.read.decoding import check_size
 from multiseg_cli.files.result import Result, as_json, with_extension
 from multiseg_cli.files.source import DEFAULT_MAX_PIXELS, Header, Metadata, Origin, ReadOptions
+from multiseg_cli.files.write.archive import write_arrays
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.segmentation import Segmentation

@@ -3,10 +3,10 @@
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.cues.network.layers import EMBEDDING, NEARBY, OUTPUTS
-from multiseg_cli.cues.network.response import Response
+from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY, OUTPUTS
+from multiseg_cli.engines.swa.learned.response import Response
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import add_scaled
+from multiseg_cli.kernels.lanes import add_scaled
 from multiseg_cli.regions.adjacency import Borders
 from multiseg_cli.regions.merging import AREA, LENGTH, Merger
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.errors import InputError
-from multiseg_cli.exposure import expose
+from multiseg_cli.image.exposure import expose
 
 FILL_VALUE = np.float32(1e38)  # Rasters mark missing data with the largest float, often undeclared.
 

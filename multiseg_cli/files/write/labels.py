@@ -8,9 +8,9 @@ import numpy as np
 
 from multiseg_cli.files import atomic
 from multiseg_cli.files.geo import GEO_TAGS
-from multiseg_cli.files.png import write_png
 from multiseg_cli.files.result import Result, required, with_extension
 from multiseg_cli.files.source import Metadata
+from multiseg_cli.files.write.png import write_png
 
 GDAL_NODATA = 42113
 RESOLUTION_UNITS = {"in": "INCH", "cm": "CENTIMETER"}

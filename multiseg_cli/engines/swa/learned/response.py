@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.cues.network.forward import forward
-from multiseg_cli.cues.network.layers import (
+from multiseg_cli.engines.swa.learned.forward import forward
+from multiseg_cli.engines.swa.learned.layers import (
     COARSEST_STRIDE,
     INPUT_DEVIATION,
     INPUT_MEAN,
@@ -16,7 +16,7 @@ from multiseg_cli.cues.network.layers import (
     Network,
 )
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import aligned_empty
+from multiseg_cli.kernels.lanes import aligned_empty
 
 TILE_SIDE = 768
 HALO = 64  # Around each tile: the part of the network's field of view that matters.

@@ -101,14 +101,14 @@ def open_decoder(path: Path) -> Decoder:
     if start[4:] in HEIF_BRANDS:
         raise InputError("HEIF pictures cannot be read; convert them to JPEG or PNG")
     if start.startswith(TIFF_SIGNATURES):
-        from multiseg_cli.files.decode_tiff import TiffDecoder
+        from multiseg_cli.files.read.decode_tiff import TiffDecoder
 
         return TiffDecoder(path)
     if start.startswith(NPY_SIGNATURE):
-        from multiseg_cli.files.decode_npy import NpyDecoder
+        from multiseg_cli.files.read.decode_npy import NpyDecoder
 
         return NpyDecoder(path)
-    from multiseg_cli.files.decode_pillow import PillowDecoder
+    from multiseg_cli.files.read.decode_pillow import PillowDecoder
 
     return PillowDecoder(path)
 

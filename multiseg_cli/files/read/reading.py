@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.decoding import Decoder, Frame, check_size, open_decoder
+from multiseg_cli.files.read.decoding import Decoder, Frame, check_size, open_decoder
 from multiseg_cli.files.source import (
     DEFAULT_MAX_PIXELS,
     IMAGE_SUFFIXES,

@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Mask
-from multiseg_cli.cues.resample import shrink
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import shrink
 from multiseg_cli.kernels import kernel
 from multiseg_cli.schema import Between
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.cues.network.layers import Network
-from multiseg_cli.cues.network.tiles import TILE, filter_tile
+from multiseg_cli.engines.swa.learned.layers import Network
+from multiseg_cli.engines.swa.learned.tiles import TILE, filter_tile
 from multiseg_cli.kernels import kernel
-from multiseg_cli.lanes import LANES, add_scaled, aligned_empty
+from multiseg_cli.kernels.lanes import LANES, add_scaled, aligned_empty
 
 NO_FLOOR = np.float32(-np.inf)
 _NOTHING = np.empty((0, 0, 0), np.float32)

@@ -8,12 +8,7 @@ import numpy as np
 from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.cues.colour import lab
 from multiseg_cli.cues.gradients import gradient_magnitude
-from multiseg_cli.cues.network.layers import Network
-from multiseg_cli.cues.network.response import respond
-from multiseg_cli.cues.resample import blur, fill_holes
-from multiseg_cli.engines.swa.fitted_merging import LOGIT_OFFSET, merge_by_score
-from multiseg_cli.engines.swa.level import Pyramid
-from multiseg_cli.engines.swa.merge_features import (
+from multiseg_cli.engines.swa.learned.features import (
     HIGH_SIDE,
     LAB,
     SALIENCY,
@@ -21,11 +16,16 @@ from multiseg_cli.engines.swa.merge_features import (
     sum_borders,
     sum_regions,
 )
+from multiseg_cli.engines.swa.learned.layers import Network
+from multiseg_cli.engines.swa.learned.merging import LOGIT_OFFSET, merge_by_score
+from multiseg_cli.engines.swa.learned.response import respond
+from multiseg_cli.engines.swa.learned.weights import load_weights
+from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import Fitted, Leaves, SwaParameters
 from multiseg_cli.engines.swa.pyramid import pyramid_of_leaves
 from multiseg_cli.engines.swa.saliency import border_saliency
-from multiseg_cli.engines.swa.weights import load_weights
 from multiseg_cli.image import Image
+from multiseg_cli.image.resample import blur, fill_holes
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.enlarging import with_moved_leaves

@@ -1,1 +1,0 @@
-"""The fitted edge network: its declaration, and running it with numba."""

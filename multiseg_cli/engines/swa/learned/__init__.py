@@ -1,0 +1,1 @@
+"""The fitted parts of SWA: the networks, the merger and its features, and their weights."""
