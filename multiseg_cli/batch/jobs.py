@@ -159,6 +159,7 @@ class Job(ABC):
         targets = {name: t for name, t in self.request.targets().items() if name not in filled}
         timings = dict.fromkeys(["read", "segment", "write"], 0.0)
         result = plan.make(any(kind.needs_pixels for kind, _ in targets.values()), timings, notes)
+        notes[:0] = result.segmentation.notes
         if result.source is None:
             left_out = [name for name, (kind, _) in targets.items() if kind.needs_pixels]
             notes += [f"{notes.pop()}; left out {', '.join(left_out)}"] if left_out else []

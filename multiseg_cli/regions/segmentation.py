@@ -37,7 +37,8 @@ class Segmentation:
     ``classes(k)`` labels a K-way cut. ``summary()`` gives the compact arrays that a pyramid dump
     holds beside the hierarchy, and ``salient()`` the most salient segments first. ``facts`` are
     JSON values for the record, such as the working scale; a K-way cut adds to them as it is cut.
-    ``default_k`` and ``default_threshold`` are the preset's: engines leave them alone.
+    ``default_k`` and ``default_threshold`` are the preset's: engines leave them alone. ``notes``
+    are lines that the user should read, about this picture with these settings.
     """
 
     hierarchy: Hierarchy | None = None
@@ -48,6 +49,7 @@ class Segmentation:
     facts: dict[str, Any] = field(default_factory=dict)
     default_k: int | None = None
     default_threshold: float | None = None
+    notes: tuple[str, ...] = ()
 
     def cut(self, k: int | None = None, *, threshold: float | None = None) -> Ints:
         """Return (H, W) labels 1..K in raster order of first appearance, and 0 where masked."""
