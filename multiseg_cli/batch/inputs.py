@@ -1,5 +1,6 @@
 """Turn the command line's files, folders and lists into inputs, and share them among shards."""
 
+import functools
 import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from multiseg_cli.batch.records import STATE_FOLDER
 from multiseg_cli.batch.request import kind_of
 from multiseg_cli.errors import UsageError
+from multiseg_cli.files.read.folders import walk
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 
 OTHER_OUTPUT_FOLDERS = ("records", "report")
@@ -89,24 +91,22 @@ def _walk(
     top: Path, suffixes: Collection[str], wanted_kind: str | None, skip: set[str]
 ) -> Iterator[Input]:
     errors: list[OSError] = []
-    visited: set[str] = set()
-    for name, folders, files in os.walk(top, onerror=errors.append, followlinks=True):
-        folder, real = Path(name), os.path.realpath(name)
-        if real in visited or (real in skip and folder != top):
-            folders.clear()
-            continue
-        visited.add(real)
-        is_ours = _is_output_folder(folder)
-        folders[:] = [
-            child
-            for child in sorted(folders)
-            if not child.startswith(".")
-            and not (is_ours and child != wanted_kind and _holds_outputs(child))
-        ]
-        for path in (folder / file for file in sorted(files) if not file.startswith(".")):
-            location = str(Path(real, path.name))
-            if path.suffix.lower() in suffixes and location not in skip:
-                yield Input(str(path), location, path.relative_to(top).as_posix())
+    real = functools.cache(os.path.realpath)
+    visited = {real(top)}
+
+    def enters(folder: Path) -> bool:
+        is_output = _holds_outputs(folder.name) and _is_output_folder(folder.parent)
+        if real(folder) in visited or real(folder) in skip:
+            return False
+        if is_output and folder.name != wanted_kind:
+            return False
+        visited.add(real(folder))
+        return True
+
+    for path in walk(top, enters=enters, on_error=errors.append):
+        location = str(Path(real(path.parent), path.name))
+        if path.suffix.lower() in suffixes and location not in skip:
+            yield Input(str(path), location, path.relative_to(top).as_posix())
     for error in errors:
         path = Path(error.filename)
         yield Input(str(path), _location(path), path.name, f"cannot be listed: {error.strerror}")

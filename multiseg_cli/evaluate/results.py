@@ -1,6 +1,5 @@
 """Find the results at a path, and tell what kind they are."""
 
-import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.evaluate.loading import read_strength
 from multiseg_cli.evaluate.matlab import list_variables
 from multiseg_cli.evaluate.thinning import label_boundary
+from multiseg_cli.files.read.folders import files_by_stem, list_files
 from multiseg_cli.files.read.reading import read_labels
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 from multiseg_cli.files.write.pyramid import read_pyramid
@@ -68,29 +68,6 @@ def find_results(path: Path, kind: str | None = None) -> Results:
     return Results(path, kind, [files], [], output_folder)
 
 
-def files_by_stem(path: Path, suffixes: Collection[str]) -> dict[str, Path]:
-    """A folder's files by their path within it, less the suffix."""
-    found: dict[str, Path] = {}
-    for file in _list_files(path, suffixes):
-        stem = file.relative_to(path).with_suffix("").as_posix() if file != path else file.stem
-        if found.setdefault(stem, file) != file:
-            raise InputError(f"both {found[stem]} and {file} stand for {stem}; keep one")
-    return found
-
-
-def _list_files(path: Path, suffixes: Collection[str]) -> list[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    files = [path]
-    if path.is_dir():
-        files = []
-        for folder, folders, names in os.walk(path, onerror=fail, followlinks=True):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            files += [Path(folder, name) for name in names if not name.startswith(".")]
-    return sorted(file for file in files if file.suffix.lower() in suffixes)
-
-
 def _output_kinds(path: Path) -> dict[str, list[Path]]:
     """The folders of each kind that can be scored, if ``path`` is laid out as our outputs are."""
     candidates = {kind: [path / kind] for kind in _OUTPUT_KINDS}
@@ -98,7 +75,7 @@ def _output_kinds(path: Path) -> dict[str, list[Path]]:
         candidates["labels"] = [*by_k, path / "labels"]
     offered = {}
     for kind, folders in candidates.items():
-        if filled := [f for f in folders if f.is_dir() and _list_files(f, SUFFIXES[kind])]:
+        if filled := [f for f in folders if f.is_dir() and list_files(f, SUFFIXES[kind])]:
             offered[kind] = [folder for folder in filled if _k_of(folder)] or filled
     return offered
 
@@ -111,7 +88,7 @@ def _k_of(folder: Path) -> int:
 def _best_output_kind(offered: dict[str, list[Path]]) -> str:
     best, *others = offered
     if best == "pyramid" and others:
-        for dump in _sample(_list_files(offered[best][0], SUFFIXES[best])):
+        for dump in _sample(list_files(offered[best][0], SUFFIXES[best])):
             try:
                 return others[0] if read_pyramid(dump).segmentation.hierarchy is None else best
             except InputError:
@@ -123,7 +100,7 @@ def _tell_kind(path: Path) -> str:
     families = {
         family: files
         for family in ("pyramid", "ucm2", "labels")
-        if (files := _list_files(path, SUFFIXES[family]))
+        if (files := list_files(path, SUFFIXES[family]))
     }
     if not families:
         raise UsageError(f"{path} holds no pyramids, .mat files or images to score")

@@ -15,9 +15,10 @@ from tqdm.contrib.concurrent import thread_map
 
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.evaluate.loading import score_files
-from multiseg_cli.evaluate.results import Results, files_by_stem
+from multiseg_cli.evaluate.results import Results
 from multiseg_cli.evaluate.scores import ImageScore
 from multiseg_cli.evaluate.summary import Summary, summarise
+from multiseg_cli.files.read.folders import files_by_stem
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate import read_truth
+from multiseg_cli.files.read.folders import files_by_stem
 from multiseg_cli.files.read.reading import read_source
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 from multiseg_cli.fit.views import Example
@@ -24,11 +25,11 @@ class Pair(NamedTuple):
 
 def find_pairs(images: Path, truth: Path) -> list[Pair]:
     """Match files by their path within each folder, less the suffix. Every image needs a truth."""
-    pictures = _by_stem(images, set(IMAGE_SUFFIXES))
-    answers = _by_stem(truth, {*IMAGE_SUFFIXES, ".mat"})
+    pictures = files_by_stem(images, IMAGE_SUFFIXES)
+    answers = files_by_stem(truth, {*IMAGE_SUFFIXES, ".mat"})
     if not pictures:
         raise InputError(f"{images} holds no images")
-    if missing := [str(stem) for stem in pictures if stem not in answers]:
+    if missing := [stem for stem in pictures if stem not in answers]:
         raise InputError(
             f"{truth} has no labels for {len(missing)} images: {', '.join(missing[:5])}"
         )
@@ -46,17 +47,6 @@ def read_examples(pairs: list[Pair], scale: Scale | None) -> list[Example]:
     return [
         _read_example(pair, scale) for pair in tqdm(pairs, "reading", leave=False, disable=None)
     ]
-
-
-def _by_stem(folder: Path, suffixes: set[str]) -> dict[Path, Path]:
-    found: dict[Path, Path] = {}
-    for path in sorted(folder.rglob("*")):
-        stem = path.relative_to(folder).with_suffix("")
-        hidden = any(part.startswith(".") for part in stem.parts)
-        wanted = path.suffix.lower() in suffixes and path.is_file() and not hidden
-        if wanted and found.setdefault(stem, path) != path:
-            raise InputError(f"{found[stem]} and {path} have the same name; keep one")
-    return found
 
 
 def _read_example(pair: Pair, scale: Scale | None) -> Example:
