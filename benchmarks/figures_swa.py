@@ -8,7 +8,8 @@ from skimage.transform import resize
 
 from multiseg_cli.cues.colour import grey
 from multiseg_cli.engines.swa.descent import owners
-from multiseg_cli.engines.swa.pyramid import pyramid_of_pixels
+from multiseg_cli.engines.swa.foot import foot_of_pixels
+from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.files.write.painting import paint_overlay
 from multiseg_cli.image import Image
 from multiseg_cli.image.resample import shrink, stretch
@@ -26,7 +27,7 @@ def aggregates_against_squares(image: Image) -> Figure:
     squares = shrink(planes, image.valid, (image.shape[0] // SQUARE, image.shape[1] // SQUARE))[0][
         0
     ]
-    pyramid = pyramid_of_pixels(planes, image.valid, parameters)[0]
+    pyramid = build_pyramid(foot_of_pixels(planes, image.valid, parameters), parameters)
     levels = pyramid.levels
     top = int(np.argmin([abs(np.log(len(level) / squares.size)) for level in levels]))
     means = interpolated = levels[top].measurements.mean[:, 0]

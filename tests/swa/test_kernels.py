@@ -8,9 +8,10 @@ from multiseg_cli.engines.swa.aggregation import aggregate, prune
 from multiseg_cli.engines.swa.boundaries import fit_side
 from multiseg_cli.engines.swa.continuation import completion_energy, raise_couplings
 from multiseg_cli.engines.swa.descent import descend
+from multiseg_cli.engines.swa.foot import foot_of_pixels
 from multiseg_cli.engines.swa.graph import Sparse, degrees, pixel_graph, symmetric_graph, transpose
 from multiseg_cli.engines.swa.interpolation import interpolate
-from multiseg_cli.engines.swa.pyramid import pyramid_of_pixels
+from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.reweighing import unlikeness
 from multiseg_cli.engines.swa.saliency import border_saliency
 from multiseg_cli.engines.swa.seeds import select_seeds
@@ -42,7 +43,12 @@ def random_pyramid(seed, overrides=PLAIN):
     planes = rng.random((1 + seed % 4, 18, 21), np.float32) / 2
     valid = rng.random((18, 21)) > (0.2 if seed % 2 else 0)
     parameters = load_preset("swa-paper", overrides).parameters
-    return pyramid_of_pixels(planes, valid, parameters)[0], planes[:, valid].T, valid, parameters
+    return (
+        build_pyramid(foot_of_pixels(planes, valid, parameters), parameters),
+        planes[:, valid].T,
+        valid,
+        parameters,
+    )
 
 
 def chained(levels, bottom, top):

@@ -14,6 +14,16 @@ Costs = NDArray[np.uint16]
 
 FULL_COST = 1022  # The strongest edge, in ten bits with one value to spare.
 STEPS = ((0, 1), (1, -1), (1, 0), (1, 1))
+LARGEST_EXPONENT = 40  # Keeps products of weights clear of denormal numbers.
+
+
+def affinity(line_cost: Longs, sensitivity: float) -> Floats:
+    """Eq. 3: A(i, j) = exp(−max E(t) / (σ · max E)), over the pixels t on the line from i to j.
+
+    ``line_cost`` is √(max E(t) / max E), in parts of FULL_COST, as `line_costs` gives it.
+    """
+    energy = (line_cost / FULL_COST) ** 2
+    return np.exp(-np.minimum(energy / sensitivity, LARGEST_EXPONENT)).astype(np.float32)
 
 
 def step_costs(response: Floats, peak: float) -> Costs:

@@ -15,6 +15,7 @@ from multiseg_cli.arrays import Floats, Ints, Longs, Mask
 from multiseg_cli.engines.average_cuts.contours import (
     FULL_COST,
     Costs,
+    affinity,
     line_costs,
     raise_to,
     step_costs,
@@ -26,7 +27,6 @@ from multiseg_cli.kernels import kernel
 OFFSET_BITS = 6
 OFFSET_MASK = (1 << OFFSET_BITS) - 1
 NO_LINK = 0xFFFF  # Has no affinity and leads back to its own pixel.
-LARGEST_EXPONENT = 40  # Keeps products of weights clear of denormal numbers.
 CHUNK = 1024  # Pixels whose keys are sorted together, within the first-level cache.
 AT_ONCE = 4  # Candidates per pass over the best keys; every stencil has a multiple of 4.
 
@@ -65,7 +65,10 @@ def build_graphs(edge_map: EdgeMap, parameters: AverageCutsParameters) -> list[G
     steps = step_costs(edge_map.response, edge_map.peak)
     lines = line_costs(steps, width, directions, edge_map.distance)
     room = _room(valid)
-    affinities = _affinities(parameters.sensitivity)
+    # A table by cost, and a last entry for NO_LINK.
+    affinities = np.append(
+        affinity(np.arange(FULL_COST + 1), parameters.sensitivity), np.float32(0)
+    )
     own_affinity = float(parameters.own_neighbour)
     graphs = []
     for grid in parameters.grids:
@@ -92,13 +95,6 @@ def _stencil(radius: int) -> tuple[Longs, Longs, Longs]:
         next(i for i, (dy, dx) in enumerate(directions) if dy * x == dx * y) for y, x in offsets
     ]
     return np.array(offsets), np.array(directions), np.array(direction_of)
-
-
-def _affinities(sensitivity: float) -> Floats:
-    """Eq. 3 for every cost."""
-    energy = (np.arange(FULL_COST + 1) / FULL_COST) ** 2
-    affinities = np.exp(-np.minimum(energy / sensitivity, LARGEST_EXPONENT))
-    return np.append(affinities, 0).astype(np.float32)
 
 
 def _room(valid: Mask) -> Costs:

@@ -4,6 +4,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, entries
+from multiseg_cli.engines.swa.row_sums import RowSums, add_row, row_sums, take
 from multiseg_cli.kernels import kernel
 
 
@@ -31,45 +32,33 @@ def _multiply(
     coarse: Sparse,
     coarse_internal: Floats,
 ) -> bool:
-    """Fill ``coarse`` row by row, or return False if it is too small.
-
-    Each row is gathered on the fine nodes first, then spread to their parents. Sums stay above zero
-    once touched, which is how a node is listed only once.
-    """
-    fine_sums, fine_touched = (
-        np.zeros(len(internal), np.float32),
-        np.empty(len(internal) + 1, np.uint32),
-    )
-    sums = np.zeros(len(coarse_internal), np.float32)
-    touched = np.empty(len(coarse_internal) + 1, np.uint32)
-    used = np.uint64(0)
+    """Eq. 6: w_kl = Σ_ij p_ik w_ij p_jl + δ_kl Σ_i p_ik w_ii. False if ``coarse`` is too small."""
+    to_fine, to_coarse = row_sums(len(internal)), row_sums(len(coarse_internal))
     for k in range(len(coarse_internal)):
         fine_count, count, inside = np.uint64(0), np.uint64(0), np.float32(0)
         for child in entries(children, k):
-            i, share = column_of(children, child), children.values[child]
-            inside += share * internal[i]
-            for entry in entries(graph, i):
-                j = column_of(graph, entry)
-                fine_touched[fine_count] = j
-                fine_count += np.uint64(fine_sums[j] == 0)
-                fine_sums[j] += share * graph.values[entry]
+            i, p_ik = column_of(children, child), children.values[child]
+            inside += p_ik * internal[i]
+            fine_count = add_row(to_fine, fine_count, p_ik, graph, i)
         for place in range(fine_count):
-            j = fine_touched[place]
-            weight, fine_sums[j] = fine_sums[j], 0
-            for entry in entries(interpolation, j):
-                parent = column_of(interpolation, entry)
-                touched[count] = parent
-                count += np.uint64(sums[parent] == 0)
-                sums[parent] += weight * interpolation.values[entry]
-        if used + count > len(coarse.columns):
+            j, w_kj = take(to_fine, place)
+            count = add_row(to_coarse, count, w_kj, interpolation, j)
+        if coarse.starts[k] + np.int64(count) > len(coarse.columns):
             return False
-        coarse_internal[k] = inside + sums[k]
-        for place in range(count):
-            parent = touched[place]
-            coarse.columns[used], coarse.values[used], sums[parent] = parent, sums[parent], 0
-            used += np.uint64(parent != k)
-        coarse.starts[k + 1] = used
+        coarse_internal[k] = inside + to_coarse.values[k]
+        _store_couplings(to_coarse, count, coarse, k)
     return True
+
+
+@kernel(inline=True, borrows=True)
+def _store_couplings(sums: RowSums, count: int, graph: Sparse, k: int) -> None:
+    """Move the sums into row k, but for its own column."""
+    used = np.uint64(graph.starts[k])
+    for place in range(count):
+        other, weight = take(sums, place)
+        graph.columns[used], graph.values[used] = other, weight
+        used += np.uint64(other != k)
+    graph.starts[k + 1] = used
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.engines.swa.descent import descend, strongest
 from multiseg_cli.engines.swa.graph import Sparse, entries
-from multiseg_cli.engines.swa.level import Pyramid
+from multiseg_cli.engines.swa.level import Level
 from multiseg_cli.engines.swa.parameters import Continuation, Sharpening
 from multiseg_cli.kernels import kernel
 
@@ -27,16 +27,18 @@ class Outlines(NamedTuple):
     sides: Doubles
 
 
-def extract_outlines(pyramid: Pyramid, rules: Continuation, sharpening: Sharpening) -> Outlines:
+def extract_outlines(
+    pixel_nodes: Ints, levels: list[Level], rules: Continuation, sharpening: Sharpening
+) -> Outlines:
     """Trace the top level's aggregates at the resolution of the level ``depth`` below."""
-    top = len(pyramid.levels) - 1
+    top = len(levels) - 1
     bottom = max(top - rules.depth, 0)
-    states = descend(pyramid.levels, top, bottom, sharpening)
-    area = np.count_nonzero(pyramid.nodes) / len(pyramid.levels[bottom])
-    spacing = min(max(1, round(np.sqrt(area / SAMPLES_PER_NODE))), min(pyramid.nodes.shape))
-    nodes = pyramid.nodes[spacing // 2 :: spacing, spacing // 2 :: spacing] - 1
+    states = descend(levels, top, bottom, sharpening)
+    area = np.count_nonzero(pixel_nodes) / len(levels[bottom])
+    spacing = min(max(1, round(np.sqrt(area / SAMPLES_PER_NODE))), min(pixel_nodes.shape))
+    nodes = pixel_nodes[spacing // 2 :: spacing, spacing // 2 :: spacing] - 1
     masked = nodes < 0
-    for level in pyramid.levels[1 : bottom + 1]:
+    for level in levels[1 : bottom + 1]:
         nodes = level.interpolation.columns[level.interpolation.starts[np.maximum(nodes, 0)]]
     owner = strongest(states)[0][nodes]
     nodes[masked] = owner[masked] = -1

@@ -8,7 +8,7 @@ import numpy as np
 from multiseg_cli.arrays import Doubles, Ints, Mask
 from multiseg_cli.engines.swa.boundaries import Outlines, extract_outlines
 from multiseg_cli.engines.swa.graph import Sparse, degrees, entries, symmetric_graph
-from multiseg_cli.engines.swa.level import Level, Pyramid
+from multiseg_cli.engines.swa.level import Level
 from multiseg_cli.engines.swa.parameters import Continuation, SwaParameters
 from multiseg_cli.engines.swa.reweighing import unlikeness
 from multiseg_cli.kernels import kernel
@@ -31,11 +31,11 @@ class Occluders(NamedTuple):
 
 
 def complete_boundaries(
-    pyramid: Pyramid, rules: Continuation, parameters: SwaParameters
+    nodes: Ints, levels: list[Level], rules: Continuation, parameters: SwaParameters
 ) -> tuple[Level, Ints]:
     """Return the top level with raised couplings, and the (n, 2) pixels joined behind occluders."""
-    level = pyramid.levels[-1]
-    outlines = extract_outlines(pyramid, rules, parameters.sharpening)
+    level = levels[-1]
+    outlines = extract_outlines(nodes, levels, rules, parameters.sharpening)
     bounds, reach = np.full(len(level), -1.0), 0.0
     if rules.amodal:
         internal = level.internal.astype(float) ** parameters.saliency.exponent
@@ -43,7 +43,7 @@ def complete_boundaries(
     sides, hidden = _match(outlines, Occluders(level.graph, bounds), reach, rules.max_energy)
     pairs = outlines.aggregate[sides]
     alike = _unlikeness_of(pairs, level, parameters) <= rules.max_distance  # Condition 2.
-    joined = _pixels_inside(outlines, sides[alike & hidden], pyramid.nodes.shape[1])
+    joined = _pixels_inside(outlines, sides[alike & hidden], nodes.shape[1])
     graph = raise_couplings(level.graph, pairs[alike], rules.share)
     return replace(level, graph=graph, cut=np.maximum(level.cut, degrees(graph))), joined
 

@@ -8,6 +8,7 @@ from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, entries
 from multiseg_cli.engines.swa.level import Level
 from multiseg_cli.engines.swa.parameters import Sharpening
+from multiseg_cli.engines.swa.row_sums import RowSums, row_sums, take, touch
 from multiseg_cli.kernels import kernel
 
 MOST_OWNERS = 5  # No more can reach the paper's δ₁ = 0.2.
@@ -37,32 +38,47 @@ def owners(levels: Sequence[Level], top: int, bottom: int, sharpening: Sharpenin
     return strongest(descend(levels, top, bottom, sharpening))[0]
 
 
+@kernel(inline=True, borrows=True)
+def sharpened(state: np.float32, low: np.float32, high: np.float32) -> np.float32:
+    """Eq. 10: ũ is 1 above ``high`` = 1 − δ₂, 0 under ``low`` = δ₁, and u in between."""
+    if state > high:
+        return np.float32(1)
+    return np.float32(0) if state < low else state
+
+
 @kernel
 def _interpolate_states(
     interpolation: Sparse, states: Sparse, count: int, low: np.float32, high: np.float32
 ) -> Sparse:
+    """One level down: u ← P·u (eq. 5), sharpened."""
     size = len(interpolation.starts) - 1
     starts, columns = np.zeros(size + 1, np.int32), np.empty(MOST_OWNERS * size, np.int32)
-    values = np.empty(MOST_OWNERS * size, np.float32)
-    sums, touched = np.zeros(count, np.float32), np.empty(count + 1, np.uint32)
-    used = np.uint64(0)
+    lower = Sparse(starts, columns, np.empty(MOST_OWNERS * size, np.float32))
+    sums = row_sums(count)
     for i in range(size):
         found, best, most = np.uint64(0), np.uint32(0), np.float32(-1)
         for entry in entries(interpolation, i):
             for state in entries(states, column_of(interpolation, entry)):
                 k = column_of(states, state)
-                touched[found] = k
-                found += np.uint64(sums[k] == 0)
-                sums[k] += interpolation.values[entry] * states.values[state] + LEAST_WEIGHT
-                best, most = (k, sums[k]) if sums[k] > most else (best, most)
-        columns[used], values[used] = best, np.float32(1) if most > high else most
-        end = used + np.uint64(MOST_OWNERS)
-        used += np.uint64(1)
-        for place in range(found):
-            k = touched[place]
-            if k != best and sums[k] >= low and used < end:
-                columns[used], values[used] = k, sums[k]
-                used += np.uint64(1)
-            sums[k] = 0
-        starts[i + 1] = used
-    return Sparse(starts, columns[:used], values[:used])
+                found = touch(sums, found, k)
+                sums.values[k] += interpolation.values[entry] * states.values[state] + LEAST_WEIGHT
+                best, most = (k, sums.values[k]) if sums.values[k] > most else (best, most)
+        _store_sharpened(sums, found, best, low, high, lower, i)
+    return Sparse(starts, columns[: starts[-1]], lower.values[: starts[-1]])
+
+
+@kernel(inline=True, borrows=True)
+def _store_sharpened(
+    sums: RowSums, found: int, best: int, low: np.float32, high: np.float32, states: Sparse, i: int
+) -> None:
+    first = np.uint64(states.starts[i])
+    states.columns[first] = best
+    states.values[first] = sharpened(sums.values[best], np.float32(0), high)
+    used = first + np.uint64(1)
+    for place in range(found):
+        k, state = take(sums, place)
+        state = sharpened(state, low, high)
+        if k != best and state > 0 and used < first + np.uint64(MOST_OWNERS):
+            states.columns[used], states.values[used] = k, state
+            used += np.uint64(1)
+    states.starts[i + 1] = used

@@ -1,26 +1,23 @@
-"""The hierarchy from another detector's boundary map."""
+"""Cues from another detector's boundary map."""
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats
 from multiseg_cli.cues.gradients import gradient_magnitude
+from multiseg_cli.engines.swa.foot import foot_of_leaves
 from multiseg_cli.engines.swa.handset import measured_planes
-from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import SwaParameters
-from multiseg_cli.engines.swa.pyramid import pyramid_of_leaves
+from multiseg_cli.engines.swa.source import Cues, Source
 from multiseg_cli.image import Image
 from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import find_borders, region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.contrast import merge_by_contrast
-from multiseg_cli.regions.hierarchy import Hierarchy
 
 
-def segment_by_edges(
-    image: Image, edges: Floats, parameters: SwaParameters
-) -> tuple[Hierarchy, Pyramid]:
-    """Merge the map's basins by the mean strength of their borders."""
-    rules, valid = parameters.given_edges, image.valid
+def measure_given_edges(image: Image, parameters: SwaParameters) -> Cues:
+    """The leaves are the map's basins, at full size, and merge by their borders' mean strength."""
+    rules, valid, edges = parameters.given_edges, image.valid, image.edges
+    assert edges is not None
     planes = measured_planes(image, parameters)
     # The wide blur closes small gaps in thin lines. The picture only decides where the map is
     # level, and which side the pixels of a line fall to.
@@ -39,8 +36,9 @@ def segment_by_edges(
     places = np.indices(image.shape, np.float32)
     moments = region_sums(leaves, count, np.concatenate([places, planes, squares]))
     exponents = np.float32(rules.alpha) * strength / lengths
-    pyramid, _ = pyramid_of_leaves(
-        leaves, moments[1:], borders.pairs, lengths, exponents, parameters
-    )
-    sums = np.column_stack([lengths, strength])
-    return merge_by_contrast(leaves, borders.pairs, moments[:, :1], sums, rules.linkage), pyramid
+    foot = foot_of_leaves(leaves, moments[1:], borders.pairs, lengths, exponents, parameters)
+    pairs, areas, sums = borders.pairs, moments[:, :1], np.column_stack([lengths, strength])
+    return Cues(image, foot, lambda _: merge_by_contrast(leaves, pairs, areas, sums, rules.linkage))
+
+
+GIVEN_EDGES = Source("given edges", lambda image, _: image.edges is not None, measure_given_edges)

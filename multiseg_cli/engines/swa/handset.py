@@ -1,4 +1,7 @@
-"""The hierarchy from hand-set cues: leaves from the pixel pyramid, merged by saliency."""
+"""Hand-set cues: leaves from the pixel pyramid, merged by saliency."""
+
+from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -6,12 +9,14 @@ from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.cues.colour import grey, perceptual
 from multiseg_cli.cues.gradients import gradient_magnitude
 from multiseg_cli.engines.swa.descent import owners
+from multiseg_cli.engines.swa.foot import foot_of_pixels
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import Leaves, Strength, SwaParameters
-from multiseg_cli.engines.swa.pyramid import pyramid_of_pixels
 from multiseg_cli.engines.swa.saliency import border_saliency
+from multiseg_cli.engines.swa.source import Cues, Source
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import blur, fill_holes, shrink, stretch
+from multiseg_cli.image.resample import blur, fill_holes, shrink, shrink_image, stretch
+from multiseg_cli.image.scale import working_shape
 from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
 from multiseg_cli.regions.contrast import merge_by_contrast
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
@@ -23,32 +28,46 @@ CLUTTER_BLUR = 4.0
 TEXTURE_FLOOR = np.float32(0.002)
 
 
-def segment_by_hand(image: Image, parameters: SwaParameters) -> tuple[Hierarchy, Pyramid]:
-    planes = measured_planes(image, parameters)
-    block = max(1, min(parameters.block, min(image.shape) // LEAST_SIDE_IN_BLOCKS))
-    small, valid = planes, image.valid
+def measure_by_hand(image: Image, parameters: SwaParameters) -> Cues:
+    """The pyramid stands on the pixels, or on blocks of them, and the leaves come out of it."""
+    working = shrink_image(image, working_shape(image, parameters.scale))
+    planes, block = measured_planes(working, parameters), block_side(working.shape, parameters)
+    blocks, valid = planes, working.valid
     if block > 1:
-        small, valid = shrink(planes, valid, (image.shape[0] // block, image.shape[1] // block))
-    pyramid, joined = pyramid_of_pixels(small, valid, parameters)
-    base = _leaf_level(pyramid, image.valid, parameters.leaves)
+        blocks, valid = shrink(planes, valid, (valid.shape[0] // block, valid.shape[1] // block))
+    merge = partial(_merge, planes, blocks, working.valid, parameters)
+    return Cues(working, foot_of_pixels(blocks, valid, parameters), merge)
+
+
+HAND_SET = Source("hand-set", lambda image, parameters: True, measure_by_hand)
+
+
+def _merge(
+    planes: Floats, blocks: Floats, valid: Mask, parameters: SwaParameters, pyramid: Pyramid
+) -> Hierarchy:
+    base = leaf_level([len(level) for level in pyramid.levels], valid, parameters.leaves)
     aggregates = _paint_level(pyramid, base, parameters)
-    if block > 1:
-        models = describe_regions(aggregates, len(pyramid.levels[base]), small)
-        aggregates = stretch(aggregates, image.shape) * image.valid
+    if (block := block_side(valid.shape, parameters)) > 1:
+        models = describe_regions(aggregates, len(pyramid.levels[base]), blocks)
+        aggregates = stretch(aggregates, valid.shape) * valid
         for _ in range(block - 1):
-            snap(aggregates, planes, image.valid, models, False)
+            snap(aggregates, planes, valid, models, False)
     leaves, aggregate_of_leaf = label_pieces(aggregates)
     borders = find_borders(leaves, len(aggregate_of_leaf) - 1)
 
     saliency = border_saliency(pyramid, base, aggregate_of_leaf[borders.pairs] - 1, parameters)
     lengths = borders.lengths()
     strength = parameters.strength.saliency * saliency * lengths
-    edges, regions = _pixel_cues(planes, image.valid, leaves, borders, parameters.strength)
+    edges, regions = _pixel_cues(planes, valid, leaves, borders, parameters.strength)
     pairs, sums = borders.pairs, np.column_stack([lengths, strength + edges])
-    if len(joined):
-        hidden = stretch(leaves, valid.shape).reshape(-1)[joined]
+    if len(pyramid.joined):
+        hidden = stretch(leaves, pyramid.nodes.shape).reshape(-1)[pyramid.joined]
         pairs, sums = add_hidden_borders(pairs, sums, hidden)
-    return merge_by_contrast(leaves, pairs, regions, sums, parameters.linkage), pyramid
+    return merge_by_contrast(leaves, pairs, regions, sums, parameters.linkage)
+
+
+def block_side(shape: tuple[int, ...], parameters: SwaParameters) -> int:
+    return max(1, min(parameters.block, min(shape) // LEAST_SIDE_IN_BLOCKS))
 
 
 def measured_planes(image: Image, parameters: SwaParameters) -> Floats:
@@ -66,10 +85,10 @@ def add_hidden_borders(pairs: Ints, sums: Floats, hidden: Ints) -> tuple[Ints, F
     return np.concatenate([pairs, new]), np.concatenate([sums, added])
 
 
-def _leaf_level(pyramid: Pyramid, valid: Mask, rules: Leaves) -> int:
+def leaf_level(sizes: Iterable[int], valid: Mask, rules: Leaves) -> int:
     """The coarsest level with enough aggregates."""
     wanted = max(rules.fewest(valid), int(np.count_nonzero(valid)) / rules.area)
-    return max(sum(len(level) >= wanted for level in pyramid.levels) - 1, 0)
+    return max(sum(size >= wanted for size in sizes) - 1, 0)
 
 
 def _paint_level(pyramid: Pyramid, level: int, parameters: SwaParameters) -> Ints:

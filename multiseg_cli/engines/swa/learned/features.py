@@ -22,11 +22,21 @@ SALIENCY, HIGH_SIDE, LOW_SIDE, ROOT_EDGE, BORDER_NEARBY, BORDER_GRADIENT, UPRIGH
 ABOVE, EDGE_STEPS = 8, (0.06, 0.15, 0.3, 0.55)
 BORDER_COLUMNS = ABOVE + len(EDGE_STEPS)
 
-# A region's profile: traits that the merger sees as they are, then what it only compares.
-TRAITS = 12
-LOG_AREA, CENTRE = 0, TRAITS
-PROFILE_EMBEDDING, PROFILE_HISTOGRAMS, PROFILE_COLUMNS = 16, 32, 56
-FEATURES = 56
+# A region's profile: first the traits that the merger sees as they are,
+LOG_AREA, RAGGEDNESS, FRAME_SHARE, INNER_EDGE, INNER_NEARBY = range(5)
+LIGHTNESS, GREEN_RED, BLUE_YELLOW, LIGHTNESS_SPREAD, CHROMA_SPREAD = range(5, 10)
+MEAN_GRADIENT, MEAN_ROOT_GRADIENT, TRAITS = range(10, 13)
+# then what it only compares.
+CENTRE, PROFILE_EMBEDDING, PROFILE_HISTOGRAMS, PROFILE_COLUMNS = TRAITS, 16, 32, 56
+
+# The merger's inputs. They open with the border's columns, as means along it, and its log length.
+SMALL_TRAITS = BORDER_COLUMNS
+LARGE_TRAITS = SMALL_TRAITS + TRAITS
+TRAIT_GAPS = LARGE_TRAITS + TRAITS  # Of the traits from INNER_EDGE on
+SMALL_ENCLOSURE, LARGE_ENCLOSURE, CENTRE_GAP, EMBEDDING_GAP, LOG_EMBEDDING_GAP = range(45, 50)
+HISTOGRAM_GAPS = 50  # Of L*, a* and b*
+COLOUR_GAP, LOG_EDGE, EDGE_BY_AREA, FEATURES = range(53, 57)
+LONGEST_BORDER = np.float32(2000)
 LARGEST_AREA = np.float32(1e5)  # Beyond what was fitted on, more area tells nothing.
 
 
@@ -111,18 +121,18 @@ def profile_region(merger: Merger, region: int, profile: Floats) -> None:
     outline = merger.perimeter[region] + sums[FRAME]
     lightness, a, b = sums[LAB] * per_pixel, sums[LAB + 1] * per_pixel, sums[LAB + 2] * per_pixel
     chroma_square = (sums[SQUARE] - sums[LIGHTNESS_SQUARE]) * per_pixel
+    lightness_variance = max(sums[LIGHTNESS_SQUARE] * per_pixel - lightness**2, zero)
     profile[LOG_AREA] = _log(area)
-    profile[1] = min(_log(outline * outline * per_pixel + np.float32(1)), np.float32(1.25))
-    profile[2] = sums[FRAME] / max(outline, np.float32(1))
-    profile[3] = np.sqrt(sums[EDGE] * per_pixel)
-    profile[4] = sums[NETWORK + NEARBY] * per_pixel
-    profile[5], profile[6], profile[7] = lightness, np.float32(3) * a, np.float32(3) * b
-    profile[8] = np.sqrt(max(sums[LIGHTNESS_SQUARE] * per_pixel - lightness**2, zero)) * np.float32(
-        4
-    )
-    profile[9] = np.sqrt(max(chroma_square - a * a - b * b, zero)) * np.float32(8)
-    profile[10] = sums[GRADIENT] * per_pixel * np.float32(8)
-    profile[11] = sums[ROOT_GRADIENT] * per_pixel * np.float32(3)
+    profile[RAGGEDNESS] = min(_log(outline * outline * per_pixel + np.float32(1)), np.float32(1.25))
+    profile[FRAME_SHARE] = sums[FRAME] / max(outline, np.float32(1))
+    profile[INNER_EDGE] = np.sqrt(sums[EDGE] * per_pixel)
+    profile[INNER_NEARBY] = sums[NETWORK + NEARBY] * per_pixel
+    profile[LIGHTNESS] = lightness
+    profile[GREEN_RED], profile[BLUE_YELLOW] = np.float32(3) * a, np.float32(3) * b
+    profile[LIGHTNESS_SPREAD] = np.sqrt(lightness_variance) * np.float32(4)
+    profile[CHROMA_SPREAD] = np.sqrt(max(chroma_square - a * a - b * b, zero)) * np.float32(8)
+    profile[MEAN_GRADIENT] = sums[GRADIENT] * per_pixel * np.float32(8)
+    profile[MEAN_ROOT_GRADIENT] = sums[ROOT_GRADIENT] * per_pixel * np.float32(3)
     profile[CENTRE], profile[CENTRE + 1] = sums[ROW] * per_pixel, sums[COLUMN] * per_pixel
     for c in range(EMBEDDING, OUTPUTS):
         profile[PROFILE_EMBEDDING + c] = sums[NETWORK + c] * per_pixel
@@ -148,20 +158,21 @@ def describe_border(merger: Merger, profiles: Floats, border: int, features: Flo
     per_crack = np.float32(1) / sums[LENGTH]
     for c in range(BORDER_COLUMNS):
         features[c] = sums[c] * per_crack
-    features[LENGTH] = _log(min(sums[LENGTH], np.float32(2000)))
+    features[LENGTH] = _log(min(sums[LENGTH], LONGEST_BORDER))
     for c in range(TRAITS):
-        features[12 + c], features[24 + c] = one[c], other[c]
-    for c in range(3, TRAITS):
-        features[33 + c] = np.float32(3) * abs(one[c] - other[c])
-    features[45] = sums[LENGTH] / max(merger.perimeter[small], sums[LENGTH])
-    features[46] = np.sqrt(sums[LENGTH] / max(merger.perimeter[large], sums[LENGTH]))
+        features[SMALL_TRAITS + c], features[LARGE_TRAITS + c] = one[c], other[c]
+    for c in range(INNER_EDGE, TRAITS):
+        features[TRAIT_GAPS + c - INNER_EDGE] = np.float32(3) * abs(one[c] - other[c])
+    features[SMALL_ENCLOSURE] = sums[LENGTH] / max(merger.perimeter[small], sums[LENGTH])
+    features[LARGE_ENCLOSURE] = np.sqrt(sums[LENGTH] / max(merger.perimeter[large], sums[LENGTH]))
     reach = np.sqrt(merger.regions[large, AREA])
-    features[47] = min(_distance(one, other, CENTRE, CENTRE + 2) / reach, np.float32(3))
+    features[CENTRE_GAP] = min(_distance(one, other, CENTRE, CENTRE + 2) / reach, np.float32(3))
     apart = _distance(one, other, PROFILE_EMBEDDING + EMBEDDING, PROFILE_EMBEDDING + OUTPUTS)
-    features[48], features[49] = apart / (np.float32(1) + apart), _log(apart + np.float32(0.01))
+    features[EMBEDDING_GAP] = apart / (np.float32(1) + apart)
+    features[LOG_EMBEDDING_GAP] = _log(apart + np.float32(0.01))
     for c in range(3):
         start = PROFILE_HISTOGRAMS + c * BINS
-        features[50 + c] = _distance(one, other, start, start + BINS)
-    features[53] = np.sqrt(_distance(one, other, 5, 8))
-    features[54] = _log(features[HIGH_SIDE] + np.float32(0.002))
-    features[55] = features[HIGH_SIDE] * one[LOG_AREA]
+        features[HISTOGRAM_GAPS + c] = _distance(one, other, start, start + BINS)
+    features[COLOUR_GAP] = np.sqrt(_distance(one, other, LIGHTNESS, BLUE_YELLOW + 1))
+    features[LOG_EDGE] = _log(features[HIGH_SIDE] + np.float32(0.002))
+    features[EDGE_BY_AREA] = features[HIGH_SIDE] * one[LOG_AREA]

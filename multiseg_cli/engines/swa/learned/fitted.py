@@ -1,4 +1,4 @@
-"""The hierarchy from fitted cues: the edge network's basins, a pyramid on them, fitted merging."""
+"""Fitted cues: the leaves are the edge network's basins, and a second network merges them."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +8,7 @@ import numpy as np
 from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.cues.colour import lab
 from multiseg_cli.cues.gradients import gradient_magnitude
+from multiseg_cli.engines.swa.foot import Foot, foot_of_leaves
 from multiseg_cli.engines.swa.learned.features import (
     HIGH_SIDE,
     LAB,
@@ -17,15 +18,17 @@ from multiseg_cli.engines.swa.learned.features import (
     sum_regions,
 )
 from multiseg_cli.engines.swa.learned.layers import Network
-from multiseg_cli.engines.swa.learned.merging import LOGIT_OFFSET, merge_by_score
+from multiseg_cli.engines.swa.learned.merging import LOGIT_OFFSET, Scorer, merge_by_score
 from multiseg_cli.engines.swa.learned.response import respond
 from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import Fitted, Leaves, SwaParameters
-from multiseg_cli.engines.swa.pyramid import pyramid_of_leaves
+from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.saliency import border_saliency
+from multiseg_cli.engines.swa.source import Cues, Source
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import blur, fill_holes
+from multiseg_cli.image.resample import blur, fill_holes, shrink_image
+from multiseg_cli.image.scale import working_shape
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.enlarging import with_moved_leaves
@@ -43,39 +46,41 @@ from multiseg_cli.regions.snapping import models_from_sums, snap
 SALIENCY_UNIT = 20.0
 
 
-class Prepared(NamedTuple):
-    """Everything up to the first merge, which fitting the merger shares."""
+class Measured(NamedTuple):
+    """The leaves, with the sums over them and over their borders, but for the saliency."""
 
-    leaves: Ints
-    merger: Merger
-    pyramid: Pyramid
+    foot: Foot
+    pairs: Ints
+    regions: Floats
+    borders: Floats
     lab: Floats
-    edge: Floats
+    sure_edges: Mask
 
 
-def segment_by_fit(
-    image: Image, fitted: Fitted, parameters: SwaParameters
-) -> tuple[Hierarchy, Pyramid]:
+def measure_by_network(image: Image, parameters: SwaParameters) -> Cues:
+    fitted = parameters.fitted
+    assert fitted is not None
     weights = load_weights(fitted.weights)
-    leaves, merger, pyramid, planes, edge = prepare_merging(
-        image, weights.network, fitted, parameters
-    )
-    # The network rounds corners a little; along its surest edges the pixels' colours decide.
-    snapped, models = (
-        leaves.copy(),
-        models_from_sums(merger.regions[:, [AREA, *range(LAB, SQUARE + 1)]]),
-    )
-    snap(snapped, planes, image.valid & (edge > fitted.snap_above), models, True)
-    merge_by_score(merger, weights.scorer, len(merger.regions))
-    half_logit = np.log(fitted.half_probability / (1 - fitted.half_probability))
-    logits = merged_costs(merger).astype(float) - LOGIT_OFFSET - half_logit
-    heights = (1 + np.tanh(fitted.steepness * logits / 2)) / 2
-    return with_moved_leaves(finish_merging(merger, leaves, heights), snapped), pyramid
+    working = shrink_image(image, working_shape(image, fitted.scale))
+    measured = measure_leaves(working, weights.network, fitted, parameters)
+
+    def merge(pyramid: Pyramid) -> Hierarchy:
+        saliency = border_saliency(pyramid, 0, measured.pairs - 1, parameters)
+        return merge_leaves(measured, saliency, weights.scorer, fitted)
+
+    return Cues(working, measured.foot, merge)
 
 
-def prepare_merging(
+def _suits(image: Image, parameters: SwaParameters) -> bool:
+    return parameters.fitted is not None and (image.is_colour or len(image.channels) == 1)
+
+
+FITTED = Source("fitted", _suits, measure_by_network)
+
+
+def measure_leaves(
     image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
-) -> Prepared:
+) -> Measured:
     filled = replace(image, channels=fill_holes(image.channels, image.valid))
     response, planes = respond(network, filled.channels, fitted.views), lab(filled)
     gradient = gradient_magnitude(planes)
@@ -86,12 +91,37 @@ def prepare_merging(
 
     lengths, moments = sums[:, LENGTH], regions[1:, : SQUARE + 1]
     exponents = np.float32(fitted.alpha) * sums[:, HIGH_SIDE] / lengths
-    pyramid, _ = pyramid_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
-    saliency = border_saliency(pyramid, 0, borders.pairs - 1, parameters)
-    sums[:, SALIENCY] = saliency * lengths / SALIENCY_UNIT
-    return Prepared(
-        leaves, start_merging(borders.pairs, regions, sums), pyramid, planes, response.edge
-    )
+    foot = foot_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
+    sure_edges = image.valid & (response.edge > fitted.snap_above)
+    return Measured(foot, borders.pairs, regions, sums, planes, sure_edges)
+
+
+def merge_leaves(measured: Measured, saliency: Floats, scorer: Scorer, fitted: Fitted) -> Hierarchy:
+    leaves, merger = measured.foot.nodes, _start_merging(measured, saliency)
+    # The network rounds corners a little; along its surest edges the pixels' colours decide.
+    snapped = leaves.copy()
+    models = models_from_sums(measured.regions[:, [AREA, *range(LAB, SQUARE + 1)]])
+    snap(snapped, measured.lab, measured.sure_edges, models, True)
+    merge_by_score(merger, scorer, len(merger.regions))
+    half_logit = np.log(fitted.half_probability / (1 - fitted.half_probability))
+    logits = merged_costs(merger).astype(float) - LOGIT_OFFSET - half_logit
+    heights = (1 + np.tanh(fitted.steepness * logits / 2)) / 2
+    return with_moved_leaves(finish_merging(merger, leaves, heights), snapped)
+
+
+def prepare_merging(
+    image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
+) -> tuple[Ints, Merger]:
+    """The leaves and their state before the first merge, on which the merger is fitted."""
+    measured = measure_leaves(image, network, fitted, parameters)
+    pyramid = build_pyramid(measured.foot, parameters)
+    saliency = border_saliency(pyramid, 0, measured.pairs - 1, parameters)
+    return measured.foot.nodes, _start_merging(measured, saliency)
+
+
+def _start_merging(measured: Measured, saliency: Floats) -> Merger:
+    measured.borders[:, SALIENCY] = saliency * measured.borders[:, LENGTH] / SALIENCY_UNIT
+    return start_merging(measured.pairs, measured.regions, measured.borders)
 
 
 def _find_leaves(
