@@ -15,7 +15,7 @@ import imageio.v3 as imageio
 from common import enlarged, heading, mosaic, parser, photo_paths, read_photos, row
 from threadpoolctl import threadpool_limits
 
-from multiseg_cli.files.read.reading import read_source
+from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.write.kinds import KINDS
 from multiseg_cli.presets import load_preset, preset_names

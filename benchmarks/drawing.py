@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from multiseg_cli.files.read.reading import read_source
+from multiseg_cli.files.read.images import read_source
 from multiseg_cli.image import Image
 
 PANEL_INCHES = 3

@@ -11,7 +11,7 @@ from skimage import data, measure, transform
 
 from multiseg_cli import segment
 from multiseg_cli.cli import main
-from multiseg_cli.files.read.reading import read_labels
+from multiseg_cli.files.read.labels import read_labels
 
 SWA = ["swa", "swa-best", "swa-objects", "swa-classic", "swa-paper"]
 NESTED = [*SWA, "average-cuts"]

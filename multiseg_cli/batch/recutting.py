@@ -11,9 +11,9 @@ from multiseg_cli.batch.jobs import PROVENANCE_FIELDS, Job, Plan, timed
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.slot import Slot
 from multiseg_cli.errors import InputError, UsageError
-from multiseg_cli.files.read.reading import reread_source
+from multiseg_cli.files.read.dumps import read_pyramid
+from multiseg_cli.files.read.images import reread_source
 from multiseg_cli.files.result import Result
-from multiseg_cli.files.write.pyramid import read_pyramid
 from multiseg_cli.presets.preset import restore_preset
 from multiseg_cli.regions.segmentation import Segmentation
 

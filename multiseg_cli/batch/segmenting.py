@@ -15,7 +15,9 @@ from multiseg_cli.batch.records import failure_path, fingerprint
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.slot import Slot
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.reading import file_digest, find_companion, probe, read_source
+from multiseg_cli.files.read.digests import file_digest
+from multiseg_cli.files.read.folders import find_companion
+from multiseg_cli.files.read.images import probe, read_source
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.source import ReadOptions
 from multiseg_cli.presets import Preset

@@ -17,8 +17,10 @@ from multiseg_cli.evaluate.scores import (
     score_ucm2,
 )
 from multiseg_cli.evaluate.truth import read_truth
-from multiseg_cli.files.read.reading import BRIGHT_BACKGROUND, read_labels, read_source
-from multiseg_cli.files.write.pyramid import read_pyramid
+from multiseg_cli.files.read.dumps import read_pyramid
+from multiseg_cli.files.read.images import read_source
+from multiseg_cli.files.read.labels import read_labels
+from multiseg_cli.files.read.layers import BRIGHT_BACKGROUND
 
 
 def score_files(kind: str, files: Sequence[Path], truth_file: Path, thresholds: int) -> ImageScore:

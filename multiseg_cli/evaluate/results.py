@@ -11,10 +11,10 @@ from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.evaluate.loading import read_strength
 from multiseg_cli.evaluate.matlab import list_variables
 from multiseg_cli.evaluate.thinning import label_boundary
+from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.folders import files_by_stem, list_files
-from multiseg_cli.files.read.reading import read_labels
+from multiseg_cli.files.read.labels import read_labels
 from multiseg_cli.files.source import IMAGE_SUFFIXES
-from multiseg_cli.files.write.pyramid import read_pyramid
 
 SUFFIXES: dict[str, Collection[str]] = {
     "pyramid": {".npz"},

@@ -73,7 +73,7 @@ def read_truth(path: str | Path) -> Truth:
     """Read a BSDS ``groundTruth`` .mat file, or a label image as one person's work."""
     path = Path(path)
     if path.suffix.lower() != ".mat":
-        from multiseg_cli.files.read.reading import read_labels
+        from multiseg_cli.files.read.labels import read_labels
 
         return Truth.from_labels([read_labels(path)])
     cells = read_variable(path, "groundTruth")

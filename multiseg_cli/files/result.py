@@ -9,6 +9,9 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.source import Metadata, Origin, Source
 from multiseg_cli.regions.segmentation import Segmentation
 
+DUMP_FORMAT = 1
+SUMMARY_PREFIX = "summary/"  # In a dump, before the names of the engine's own arrays.
+
 Part = TypeVar("Part")
 
 

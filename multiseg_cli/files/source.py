@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from multiseg_cli.errors import InputError
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from multiseg_cli.image import Image
 
 DEFAULT_MAX_PIXELS = 250_000_000
+# The pixel limit allows this many channels; a frame with more is allowed fewer pixels.
+CHANNELS_AT_LIMIT = 8
 
 # What counts as an image in a folder. The content, not the name, decides how a file is decoded.
 # HEIF is listed so that a phone's photos are refused by name rather than passed over.
@@ -43,6 +47,18 @@ class Header(NamedTuple):
     @property
     def pixels(self) -> int:
         return self.height * self.width
+
+
+def check_size(header: Header, max_pixels: int) -> None:
+    if header.pixels * header.channels * header.frames == 0:
+        raise InputError("the image has no pixels")
+    allowed = max_pixels * CHANNELS_AT_LIMIT // max(header.channels, CHANNELS_AT_LIMIT)
+    if header.pixels > allowed:
+        bands = f" for {header.channels} channels" if allowed < max_pixels else ""
+        raise InputError(
+            f"{header.width}×{header.height} is {header.pixels / 1e6:,.6g} megapixels, "
+            f"past the limit of {allowed / 1e6:,.6g}{bands}"
+        )
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate import read_truth
 from multiseg_cli.files.read.folders import files_by_stem
-from multiseg_cli.files.read.reading import read_source
+from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 from multiseg_cli.fit.views import Example
 from multiseg_cli.image.resample import shrink_image, stretch

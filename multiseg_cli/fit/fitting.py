@@ -14,7 +14,8 @@ from multiseg_cli.engines.swa.parameters import Fitted
 from multiseg_cli.errors import UsageError
 from multiseg_cli.evaluate import read_truth, score_hierarchy, score_label_maps, summarise
 from multiseg_cli.files import atomic
-from multiseg_cli.files.read.reading import file_digest, read_source
+from multiseg_cli.files.read.digests import file_digest
+from multiseg_cli.files.read.images import read_source
 from multiseg_cli.fit.architectures import resnet_network, small_network
 from multiseg_cli.fit.dataset import Pair, find_pairs, read_examples, split_pairs
 from multiseg_cli.fit.edge_training import Schedule, fit_edges

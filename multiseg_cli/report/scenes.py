@@ -19,10 +19,11 @@ from multiseg_cli.arrays import Bytes, Floats, Ints
 from multiseg_cli.batch.records import Record
 from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
-from multiseg_cli.files.read.reading import read_labels, reread_source
+from multiseg_cli.files.read.dumps import read_pyramid
+from multiseg_cli.files.read.images import reread_source
+from multiseg_cli.files.read.labels import read_labels
 from multiseg_cli.files.source import Origin, ReadOptions
 from multiseg_cli.files.write.painting import paint_overlay, shown_planes
-from multiseg_cli.files.write.pyramid import read_pyramid
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
 
 # About what a screen can show.

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.source import Metadata, Origin, ReadOptions
-from multiseg_cli.files.write.pyramid import read_pyramid, write_pyramid
+from multiseg_cli.files.write.pyramid import write_pyramid
 
 
 @pytest.fixture

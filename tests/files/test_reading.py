@@ -12,14 +12,10 @@ import PIL.ImageOps
 import pytest
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read import decode_pillow
-from multiseg_cli.files.read.reading import (
-    find_companion,
-    probe,
-    read_labels,
-    read_source,
-    reread_source,
-)
+from multiseg_cli.files.read.folders import find_companion
+from multiseg_cli.files.read.formats import pillow
+from multiseg_cli.files.read.images import probe, read_source, reread_source
+from multiseg_cli.files.read.labels import read_labels
 from multiseg_cli.files.source import ReadOptions
 
 
@@ -62,7 +58,7 @@ def test_deep_values_keep_every_bit(tmp_path, rgb, encode, channels):
 
 
 def test_large_pictures_are_copied_in_strips(tmp_path, rgb, monkeypatch):
-    monkeypatch.setattr(decode_pillow, "STRIP_PIXELS", 90)
+    monkeypatch.setattr(pillow, "STRIP_PIXELS", 90)
     for name in ("a.png", "a.gif"):
         np.testing.assert_array_equal(read_source(save(tmp_path / name, rgb)).pixels, rgb)
 

@@ -3,7 +3,8 @@ import PIL.Image
 import pytest
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.reading import probe, read_labels, read_source
+from multiseg_cli.files.read.images import probe, read_source
+from multiseg_cli.files.read.labels import read_labels
 
 
 @pytest.mark.parametrize("folder", ["same-colour", "same-grey"])

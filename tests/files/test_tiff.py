@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.reading import probe, read_source
+from multiseg_cli.files.read.images import probe, read_source
 from multiseg_cli.files.source import ReadOptions
 from multiseg_cli.files.write.kinds import KINDS
 

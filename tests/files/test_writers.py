@@ -5,7 +5,8 @@ import scipy.io
 from skimage.measure import label as connected
 
 from multiseg_cli.files import atomic
-from multiseg_cli.files.read.reading import read_labels, read_source
+from multiseg_cli.files.read.images import read_source
+from multiseg_cli.files.read.labels import read_labels
 from multiseg_cli.files.write.kinds import KINDS
 from multiseg_cli.files.write.painting import paint_overlay, tints
 from multiseg_cli.regions.segmentation import Levels, SalientSegment

@@ -7,7 +7,7 @@ from scenes import to_bytes
 from multiseg_cli import segment
 from multiseg_cli.cli import main
 from multiseg_cli.engines.swa.learned.weights import load_weights
-from multiseg_cli.files.read.reading import file_digest
+from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.fit.scenes.__main__ import command as draw_scenes
 
 pytest.importorskip("torch")

@@ -16,7 +16,7 @@ import pytest
 from batch.harness import blocks, multiseg, run, save
 
 from multiseg_cli.batch.records import read_records, record_path
-from multiseg_cli.files.write.pyramid import read_pyramid
+from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.report import scenes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

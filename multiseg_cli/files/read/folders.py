@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.source import IMAGE_SUFFIXES
 
 
 def _fail(error: OSError) -> None:
@@ -46,6 +47,29 @@ def files_by_stem(path: Path, suffixes: Collection[str]) -> dict[str, Path]:
         if found.setdefault(stem, file) != file:
             raise InputError(f"both {found[stem]} and {file} stand for {stem}; keep one")
     return found
+
+
+def find_companion(given: Path, relative: PurePath) -> Path:
+    """The mask or boundary map for the image at ``relative`` within its input folder.
+
+    ``given`` is that file, or a folder that holds one with the image's stem: in the same
+    sub-folder, or else at the top.
+    """
+    if not given.is_dir():
+        return given
+    for folder in (given / relative.parent, given):
+        matches = _images_by_stem(folder, relative.stem)
+        if len(matches) > 1:
+            raise InputError(f"both {matches[0]} and {matches[1]} match this image; keep one")
+        if matches:
+            return matches[0]
+    raise InputError(f"{given} has no image named {relative.stem}")
+
+
+def _images_by_stem(folder: Path, stem: str) -> list[Path]:
+    """Ask for each name, since listing the folder for every image would be quadratic."""
+    paths = (folder / (stem + case(s)) for s in IMAGE_SUFFIXES for case in (str.upper, str.lower))
+    return sorted({path.stat().st_ino: path for path in paths if path.is_file()}.values())
 
 
 def _visible(names: list[str]) -> list[str]:

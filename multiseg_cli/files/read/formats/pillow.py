@@ -10,7 +10,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.decoding import Decoder, Frame
+from multiseg_cli.files.read.formats.decoder import Decoder, Frame
 from multiseg_cli.files.source import Header
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "QOI", "TGA")

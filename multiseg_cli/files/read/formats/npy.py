@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.decoding import MOST_UNNAMED_CHANNELS, Decoder, Frame
+from multiseg_cli.files.read.formats.decoder import MOST_UNNAMED_CHANNELS, Decoder, Frame
 from multiseg_cli.files.source import Header
 
 

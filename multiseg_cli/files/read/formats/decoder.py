@@ -1,9 +1,8 @@
-"""What every decoder gives, and the choice of decoder by a file's first bytes."""
+"""What every decoder gives."""
 
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,6 @@ from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.source import Header, Metadata
 
-TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-NPY_SIGNATURE = b"\x93NUMPY"
-HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc")
-# The pixel limit allows this many channels; a frame with more is allowed fewer pixels.
-CHANNELS_AT_LIMIT = 8
 # An unnamed last axis longer than this is more likely a width than a list of channels.
 MOST_UNNAMED_CHANNELS = 16
 
@@ -89,40 +83,6 @@ class Decoder(ABC):
     def __del__(self) -> None:
         if hasattr(self, "header"):
             self.close()
-
-
-def open_decoder(path: Path) -> Decoder:
-    if path.exists() and not path.is_file():
-        raise InputError("not a regular file")
-    with path.open("rb") as file:
-        start = file.read(12)
-    if not start:
-        raise InputError("the file is empty")
-    if start[4:] in HEIF_BRANDS:
-        raise InputError("HEIF pictures cannot be read; convert them to JPEG or PNG")
-    if start.startswith(TIFF_SIGNATURES):
-        from multiseg_cli.files.read.decode_tiff import TiffDecoder
-
-        return TiffDecoder(path)
-    if start.startswith(NPY_SIGNATURE):
-        from multiseg_cli.files.read.decode_npy import NpyDecoder
-
-        return NpyDecoder(path)
-    from multiseg_cli.files.read.decode_pillow import PillowDecoder
-
-    return PillowDecoder(path)
-
-
-def check_size(header: Header, max_pixels: int) -> None:
-    if header.pixels * header.channels * header.frames == 0:
-        raise InputError("the image has no pixels")
-    allowed = max_pixels * CHANNELS_AT_LIMIT // max(header.channels, CHANNELS_AT_LIMIT)
-    if header.pixels > allowed:
-        bands = f" for {header.channels} channels" if allowed < max_pixels else ""
-        raise InputError(
-            f"{header.width}×{header.height} is {header.pixels / 1e6:,.6g} megapixels, "
-            f"past the limit of {allowed / 1e6:,.6g}{bands}"
-        )
 
 
 def _turn(array: NDArray[Any], orientation: int) -> NDArray[Any]:

@@ -15,8 +15,8 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.decoding import MOST_UNNAMED_CHANNELS, Decoder, Frame
-from multiseg_cli.files.read.tiff_metadata import read_metadata, read_nodata
+from multiseg_cli.files.read.formats.decoder import MOST_UNNAMED_CHANNELS, Decoder, Frame
+from multiseg_cli.files.read.formats.tiff_metadata import read_metadata, read_nodata
 from multiseg_cli.files.source import Header, Metadata
 
 CHANNEL_AXES = "CSE"  # Channel, sample, wavelength.

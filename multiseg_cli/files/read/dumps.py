@@ -1,0 +1,172 @@
+"""Read pyramid dumps, and check all that later steps will trust."""
+
+import json
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from multiseg_cli.arrays import Ints
+from multiseg_cli.errors import InputError
+from multiseg_cli.files.geo import check_geo_tags
+from multiseg_cli.files.result import DUMP_FORMAT, SUMMARY_PREFIX, Result
+from multiseg_cli.files.source import (
+    DEFAULT_MAX_PIXELS,
+    Header,
+    Metadata,
+    Origin,
+    ReadOptions,
+    check_size,
+)
+from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.segmentation import Segmentation
+
+# A dump that would unpack to more than this, beyond its size on disk, is absurd.
+MOST_BYTES_PER_PIXEL = 256
+MOST_SPARE_BYTES = 1 << 26
+_DAMAGE = (
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError),
+    *(EOFError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error),
+)
+
+
+def read_pyramid(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Result:
+    """Read and check a dump. The result has no ``source``: see ``images.reread_source``.
+
+    A K-way cut's dump has no hierarchy. InputError gives the cause; the caller names the file.
+    """
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive, max_pixels)
+    except InputError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(str(error.strerror).lower()) from error
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"damaged, or not a pyramid dump: {cause}") from error
+
+
+def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
+    version = int(_load(archive, "format", 8))
+    if version > DUMP_FORMAT:
+        raise InputError(f"dump format {version} is newer than {DUMP_FORMAT}; upgrade multiseg")
+    _expect(version == DUMP_FORMAT, f"there is no format {version}")
+    header = json.loads(_load(archive, "header", MOST_SPARE_BYTES).item())
+    height, width = header["shape"]
+    _expect(_is_count(height) and _is_count(width), "bad image size")
+    check_size(Header(height, width, 1, 1), max_pixels)
+    growth = sum(member.file_size - member.compress_size for member in archive.infolist())
+    room = MOST_BYTES_PER_PIXEL * height * width + MOST_SPARE_BYTES
+    _expect(growth <= room, "its arrays are far too large for its image")
+
+    names = [name.removesuffix(".npy") for name in archive.namelist()]
+    hierarchy = _read_hierarchy(archive, (height, width)) if "valid" not in names else None
+    valid = _load(archive, "valid", height * width) if hierarchy is None else hierarchy.leaves > 0
+    _expect(valid.shape == (height, width) and valid.dtype == bool, "bad mask")
+    summary = {
+        name.removeprefix(SUMMARY_PREFIX): _load(archive, name, math.inf)
+        for name in names
+        if name.startswith(SUMMARY_PREFIX)
+    }
+    k, threshold = header["default_k"], header["default_threshold"]
+    _expect(k is None or _is_count(k), "bad default k")
+    _expect(threshold is None or 0 <= threshold <= 1, "bad default threshold")
+    segmentation = Segmentation(
+        hierarchy,
+        summary=summary.copy,
+        facts=dict(header["facts"]),
+        default_k=k,
+        default_threshold=threshold,
+    )
+    origin, metadata = _origin(header["origin"], max_pixels), _metadata(header["metadata"])
+    provenance = dict(header["provenance"])
+    return Result(str(header["name"]), segmentation, valid, origin, metadata, provenance)
+
+
+def _read_hierarchy(archive: zipfile.ZipFile, shape: tuple[int, int]) -> Hierarchy:
+    """Kernels trust these indices, so each one is checked."""
+    room = 8 * math.prod(shape)
+    leaves = _load(archive, "leaves", room)
+    _expect(leaves.shape == shape and np.can_cast(leaves.dtype, np.int32), "bad leaves")
+    leaves = np.ascontiguousarray(leaves, np.int32)
+    leaf_count = _count_leaves(leaves.reshape(-1))
+    _expect(leaf_count >= 0, "its leaves are not numbered in raster order")
+
+    merges, heights = _load(archive, "merges", 2 * room), _load(archive, "heights", room)
+    count = len(heights)
+    _expect(heights.shape == (count,) and heights.dtype.kind == "f", "bad heights")
+    _expect(np.all(np.diff(heights, prepend=0, append=1) >= 0), "heights must rise from 0 to 1")
+    _expect(merges.shape == (count, 2) and merges.dtype.kind in "iu", "bad merges")
+    parents = np.arange(leaf_count + 1, leaf_count + 1 + count)[:, np.newaxis]
+    _expect(np.all((merges >= 1) & (merges < parents)), "a merge names a node that does not exist")
+    merges = np.ascontiguousarray(merges, np.int32)
+    _expect(np.all(np.bincount(merges.reshape(-1)) <= 1), "a node is merged twice")
+    return Hierarchy(leaves, merges, np.ascontiguousarray(heights, np.float32), leaf_count)
+
+
+def _load(archive: zipfile.ZipFile, name: str, most_bytes: float) -> NDArray[Any]:
+    """Load an array, once the size that it claims has been checked."""
+    _expect(f"{name}.npy" in archive.namelist(), f"it has no {name}")
+    info = archive.getinfo(f"{name}.npy")
+    with archive.open(info) as member:
+        _expect(np.lib.format.read_magic(member) == (1, 0), f"bad {name}")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        size = math.prod(shape) * dtype.itemsize
+        _expect(size == info.file_size - member.tell() <= most_bytes, f"{name} has a wrong size")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
+
+
+def _origin(stored: dict[str, Any], max_pixels: int) -> Origin:
+    options, frame = stored["options"], stored["frame"]
+    channels, limits = options["channels"], options["value_range"]
+    _expect(frame is None or _is_count(frame), "bad frame")
+    _expect(channels is None or (channels and all(map(_is_count, channels))), "bad channels")
+    _expect(limits is None or -math.inf < limits[0] < limits[1] < math.inf, "bad range")
+    read_options = ReadOptions(
+        channels=channels and tuple(channels),
+        value_range=limits and (limits[0], limits[1]),
+        exif=bool(options["exif"]),
+        mask=options["mask"] and Path(options["mask"]),
+        edges=options["edges"] and Path(options["edges"]),
+        max_pixels=max_pixels,
+    )
+    return Origin(Path(stored["path"]), str(stored["digest"]), frame, read_options)
+
+
+def _metadata(stored: dict[str, Any]) -> Metadata:
+    size, tags = stored["pixel_size"], stored["geo_tags"]
+    _expect(size is None or all(0 < side < math.inf for side in size), "bad pixel size")
+    return Metadata(
+        is_tiff=bool(stored["is_tiff"]),
+        orientation=int(stored["orientation"]),
+        geo_tags=None if tags is None else check_geo_tags(tags),
+        pixel_size=None if size is None else (size[0], size[1]),
+        unit=None if size is None else str(stored["unit"]),
+    )
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) and value >= 1
+
+
+def _expect(holds: Any, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+@kernel
+def _count_leaves(leaves: Ints) -> int:
+    """The number of leaves, or −1 unless they first appear in the order 1, 2, 3, ..."""
+    count = 0
+    for leaf in leaves:
+        if leaf < 0 or leaf > count + 1:
+            return -1
+        count = max(count, leaf)
+    return count

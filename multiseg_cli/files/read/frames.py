@@ -1,0 +1,56 @@
+"""Decode one frame of a file, upright and within the size limit."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from multiseg_cli.errors import InputError
+from multiseg_cli.files.read.digests import file_version
+from multiseg_cli.files.read.failures import explained
+from multiseg_cli.files.read.formats import open_decoder
+from multiseg_cli.files.read.formats.decoder import Decoder, Frame
+from multiseg_cli.files.source import (
+    ReadOptions,
+    check_size,
+)
+
+_stacks_lock = threading.Lock()
+
+
+def count_frames(path: Path) -> int:
+    with explained(), _opened(path, keep=True) as decoder:
+        return decoder.header.frames
+
+
+def read_frame(
+    path: Path, frame: int | None, options: ReadOptions, *, indices: bool = False
+) -> Frame:
+    with explained(), _opened(path, keep=frame is not None) as decoder:
+        check_size(decoder.header, options.max_pixels)
+        count = decoder.header.frames
+        if frame is None and count > 1:
+            raise InputError(f"has {count} frames where one image is expected; save one frame")
+        if frame is not None and not 1 <= frame <= count:
+            raise InputError(f"has no frame {frame}, only {count}")
+        decoded = decoder.read((frame or 1) - 1, indices=indices)
+    return decoded.upright() if options.exif else decoded
+
+
+@contextlib.contextmanager
+def _opened(path: Path, *, keep: bool) -> Iterator[Decoder]:
+    """Stacks stay open between frames, or finding each frame would cost a pass over the file."""
+    if keep:
+        with _stacks_lock:
+            decoder, lock = _open_stack(path.absolute(), file_version(path))
+        with lock:
+            yield decoder
+    else:
+        with contextlib.closing(open_decoder(path)) as decoder:
+            yield decoder
+
+
+@functools.lru_cache(maxsize=4)
+def _open_stack(path: Path, version: tuple[int, ...]) -> tuple[Decoder, threading.Lock]:
+    return open_decoder(path), threading.Lock()

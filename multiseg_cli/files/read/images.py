@@ -1,0 +1,78 @@
+"""From a path to an upright frame, its mask and its metadata."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+
+from multiseg_cli.arrays import Mask
+from multiseg_cli.errors import InputError
+from multiseg_cli.files.read.digests import digest_of_version, file_digest, file_version
+from multiseg_cli.files.read.failures import explained
+from multiseg_cli.files.read.formats import open_decoder
+from multiseg_cli.files.read.frames import read_frame
+from multiseg_cli.files.read.layers import read_edges, read_mask
+from multiseg_cli.files.source import (
+    DEFAULT_MAX_PIXELS,
+    Header,
+    Origin,
+    ReadOptions,
+    Source,
+    check_size,
+)
+from multiseg_cli.image import Image
+
+DEFAULT_OPTIONS = ReadOptions()
+
+
+def probe(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Header:
+    """Read the size and frame count without decoding, and refuse an image past the limit.
+
+    Like every function here it raises InputError with the cause; the caller names the file.
+    """
+    with explained(), contextlib.closing(open_decoder(path)) as decoder:
+        check_size(decoder.header, max_pixels)
+        return decoder.header
+
+
+def read_source(
+    path: Path, frame: int | None = None, options: ReadOptions = DEFAULT_OPTIONS
+) -> Source:
+    """Read one frame, counted from 1. Without ``frame``, a stack is refused."""
+    return _read(path, frame, options, None)
+
+
+def reread_source(origin: Origin, valid: Mask) -> Source:
+    """Read a dump's source as it was first read. The dump's mask stands in for a mask file."""
+    try:
+        if file_digest(origin.path) != origin.digest:
+            raise InputError("it has changed")
+        options = dataclasses.replace(origin.options, mask=None, edges=None)
+        return _read(origin.path, origin.frame, options, valid)
+    except InputError as error:
+        raise InputError(f"cannot reread the source {origin.path}: {error}") from error
+
+
+def _read(path: Path, frame: int | None, options: ReadOptions, valid: Mask | None) -> Source:
+    with explained():
+        version = file_version(path)
+        decoded = read_frame(path, frame, options)
+        origin = Origin(path.absolute(), digest_of_version(path, version), frame, options)
+        if file_version(path) != version:
+            raise InputError("the file changed while it was being read")
+    if options.channels is not None:
+        decoded = decoded.choose(options.channels)
+    shape = decoded.pixels.shape[:2]
+    if valid is None:
+        valid = decoded.valid()
+    if options.mask is not None:
+        kept = read_mask(options.mask, frame, options, shape)
+        valid = kept if valid is None else kept & valid
+    edges = None if options.edges is None else read_edges(options.edges, frame, options, shape)
+    image = Image.from_array(
+        decoded.pixels,
+        valid=valid,
+        is_colour=decoded.is_colour,
+        value_range=options.value_range,
+        edges=edges,
+    )
+    return Source(image, decoded.pixels, origin, decoded.metadata)
