@@ -105,6 +105,7 @@ class SegmentJob(Job):
             source = read_source(Path(self.item.path), self.frame, options)
         if source.origin.digest != digest:
             raise InputError("the file changed while it was being read")
+        notes += source.image.notes
         with timed(timings, "segment"):
             segmentation = preset.segment(source.image)
         provenance = {

@@ -18,8 +18,9 @@ class Image:
     """One upright frame.
 
     ``channels`` is (C, H, W) in [0, 1] and 0 where not ``valid``. ``is_colour`` says that the
-    channels are red, green and blue. ``ranges`` holds, per channel, the source values that became
-    0 and 1. ``edges`` is another detector's (H, W) boundary map in [0, 1], if the user gave one.
+    channels are red, green and blue. ``ranges`` holds, per channel, the source values at 0 and 1
+    on the line that maps its content. ``edges`` is another detector's (H, W) boundary map in
+    [0, 1], if the user gave one. ``notes`` are lines for the user about how it was read.
     """
 
     channels: Floats
@@ -27,6 +28,7 @@ class Image:
     is_colour: bool
     ranges: tuple[tuple[float, float], ...] = ()
     edges: Floats | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -41,6 +43,7 @@ class Image:
         is_colour: bool | None = None,
         value_range: tuple[float, float] | None = None,
         edges: Floats | None = None,
+        notes: tuple[str, ...] = (),
     ) -> "Image":
         """Map (H, W) or (H, W, C) values of any depth to the working range.
 
@@ -62,5 +65,7 @@ class Image:
         if all(not np.any(plane != planes[0], where=valid) for plane in planes[1:]):
             planes = planes[:1]
         is_colour = len(planes) == 3 and is_colour is not False
-        channels, ranges = expose(planes, valid, together=is_colour, value_range=value_range)
-        return cls(channels, valid, is_colour, ranges, edges)
+        exposure = expose(planes, valid, together=is_colour, value_range=value_range)
+        return cls(
+            exposure.channels, valid, is_colour, exposure.ranges, edges, (*notes, *exposure.notes)
+        )

@@ -1,128 +1,137 @@
 """The one rule that maps any depth and range to the working range [0, 1].
 
-The range runs from the darkest to the brightest 2×2 block, so an offset or a hot pixel changes
-nothing. It is then widened about its middle until neither noise nor one step is large in it.
+The content's span is widened about its middle until neither noise nor one step is large in it,
+and is mapped linearly. Values that lie far beyond it are compressed into a margin, not clipped.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from multiseg_cli.arrays import Doubles, Floats, Mask
+from multiseg_cli.arrays import Floats, Mask
+from multiseg_cli.image.content import Span, content_span, least_width, whole_span
+from multiseg_cli.image.survey import SAMPLES, Survey, quantile
 from multiseg_cli.kernels import kernel
 
-LEAST_STEPS = 32
-LEAST_NOISE_DEVIATIONS = 14
 # Values land on this grid, so that one picture saved at several depths gives the same channels.
 GRID = 4096
-SAMPLES = 4096
-# The rarest values are left out if they lie this many times the others' range beyond it.
-RARE_SHARE, OUTLYING = 0.002, 4
-MEDIAN_OF_HALF_NORMAL = 0.6745
+# In widths of the content: the room that a far tail gets, and where its logarithm bends.
+MARGIN, BEND = 1 / 4, 1 / 10
+NEARLY_ALL = 0.95
+JPEG_BLOCK, JPEG_STEPS = 8, 255
+SEAM_WINDOW = 512  # Pixels a side
+# A seam is this much stronger than other lines. Blank JPEGs have no jump past a few seams.
+SEAM_TO_USUAL, JUMP_TO_SEAM, MOST_STEPS_IN_A_BLANK = 2, 2.5, 16
+
+
+class Exposure(NamedTuple):
+    """(C, H, W) working ``channels``, and the source values at 0 and 1 on each one's line."""
+
+    channels: Floats
+    ranges: tuple[tuple[float, float], ...]
+    notes: tuple[str, ...]
 
 
 def expose(
     planes: NDArray[Any], valid: Mask, *, together: bool, value_range: tuple[float, float] | None
-) -> tuple[Floats, tuple[tuple[float, float], ...]]:
-    """Return (C, H, W) working channels and each one's source range.
-
-    Colour channels are mapped ``together``, which keeps hues; other bands have their own units.
-    """
-    channels, origin = _as_float32(planes, valid)
-    ranges: list[tuple[float, float]] = []
-    for group in [channels] if together else np.split(channels, len(channels)):
-        if value_range is None:
-            low, high = _working_range(group, valid, origin, planes.dtype.kind)
-        else:
-            low, high = value_range[0] - origin, value_range[1] - origin
-        _map_to_grid(group.reshape(len(group), -1), valid.reshape(-1), low, high)
-        ranges += [(low + origin, high + origin)] * len(group)
-    return channels, tuple(ranges)
-
-
-def _as_float32(planes: NDArray[Any], valid: Mask) -> tuple[Floats, float]:
-    """Copy to float32. Wide types first lose a typical value, or an offset would eat the digits."""
+) -> Exposure:
+    """Colours are mapped ``together``, which keeps hues; other bands have their own units."""
     channels = np.empty(planes.shape, np.float32)
+    ranges: list[tuple[float, float]] = []
+    notes = []
+    for part in [np.s_[:]] if together else [np.s_[c : c + 1] for c in range(len(planes))]:
+        group = channels[part]
+        origin = _copy_to_float32(planes[part], valid, group)
+        if value_range is not None:
+            span = Span(value_range[0] - origin, value_range[1] - origin)
+            if (share := _clipped_share(group, valid, span)) >= NEARLY_ALL:
+                which = "" if len(group) == len(planes) else f" of channel {part.stop}"
+                low, high = (end + origin for end in whole_span(group, valid))
+                notes.append(
+                    f"the range {value_range[0]:g},{value_range[1]:g} clips {share:.0%} of the"
+                    f" pixels{which}, whose values run from {low:g} to {high:g}"
+                )
+        elif valid.any():
+            span = _fit_range(group, valid, Survey.of(group, valid, origin, planes.dtype.kind))
+        else:
+            span = Span(0.0, 1.0)
+        _map_to_grid(group.reshape(len(group), -1), valid.reshape(-1), *span)
+        ranges += [(span.low + origin, span.high + origin)] * len(group)
+    return Exposure(channels, tuple(ranges), tuple(notes))
+
+
+def _copy_to_float32(planes: NDArray[Any], valid: Mask, out: Floats) -> float:
+    """Wide types first lose a typical value, which is returned, or an offset would eat the digits.
+
+    It lies between the extremes if any does, since either may be a fill value.
+    """
     if np.can_cast(planes.dtype, np.float32) or not valid.any():
-        channels[...] = planes
-        return channels, 0.0
+        out[...] = planes
+        return 0.0
     values = planes[0][valid]
-    origin = float(np.median(values[:: max(1, len(values) // SAMPLES)]))
-    with np.errstate(over="ignore"):
-        np.subtract(planes, origin, out=channels, dtype=np.float64, casting="unsafe")
-    return channels, origin
-
-
-def _working_range(planes: Floats, valid: Mask, origin: float, kind: str) -> tuple[float, float]:
-    low, high = _block_extremes(planes, valid)
-    blocks = _sample_blocks(planes, valid)
-    sample, noise = (blocks[0], _noise_deviation(blocks)) if blocks.size else (planes[:, valid], 0)
-    if not sample.size:
-        return 0.0, 1.0
-    if not high > low:  # Too thin for a 2×2 block, or all detail is one pixel wide.
-        low, high = float(planes[:, valid].min()), float(planes[:, valid].max())
-    sample = np.sort(sample, axis=None).astype(np.float64)
-    least = max(LEAST_STEPS * _step(sample + origin, kind), LEAST_NOISE_DEVIATIONS * noise)
-    rare = int(np.ceil(RARE_SHARE * (len(sample) - 1)))
-    bulk_low, bulk_high = sample[rare], sample[-1 - rare]
-    if (bulk := bulk_high - bulk_low) > least:  # On mere noise, the rare values are the objects.
-        low = bulk_low if bulk_low - low > OUTLYING * bulk else low
-        high = bulk_high if high - bulk_high > OUTLYING * bulk else high
-    span = max(high - low, least) or 1.0
-    return float(low + high - span) / 2, float(low + high + span) / 2
-
-
-def _step(sample: Doubles, kind: str) -> float:
-    """The unit that the values come in. Eight bits keep theirs when resaved as 16 or as floats."""
-    if kind == "f" and sample[0] >= -1e-6 and sample[-1] <= 1 + 1e-6:
-        units = [1 / 255]
+    between = values[(values > values.min()) & (values < values.max())]
+    if len(between):
+        origin = quantile(np.sort(between[:: max(1, len(between) // SAMPLES)]), 0.5)
     else:
-        units = {"f": [1.0], "u": [257.0, 1.0], "i": [1.0]}.get(kind, [])
-    for unit in units:
-        steps = sample / unit
-        if np.abs(steps - np.rint(steps)).max() < 1e-3 and (unit != 257 or sample[-1] > 0):
-            return unit
-    return 0.0
+        origin = min(float(values.min()), float(values.max()), key=abs)
+    with np.errstate(over="ignore"):
+        np.subtract(planes, origin, out=out, dtype=np.float64, casting="unsafe")
+    return origin
 
 
-def _sample_blocks(planes: Floats, valid: Mask) -> Floats:
-    """(4, C, n): the corners of valid 2×2 blocks, evenly spread."""
-    stride = int(np.sqrt(valid.size / SAMPLES)) | 1
-    ends = (np.s_[:-1:stride], np.s_[1::stride])
-    corners = [(rows, columns) for rows in ends for columns in ends]
-    whole = np.logical_and.reduce([valid[corner] for corner in corners]).reshape(-1)
-    blocks = np.stack([planes[:, *corner] for corner in corners])
-    return blocks.reshape(4, len(planes), len(whole)).compress(whole, axis=2)
+def _clipped_share(planes: Floats, valid: Mask, span: Span) -> float:
+    clipped = ((planes < span.low) | (planes > span.high)).all(axis=0)
+    return np.count_nonzero(clipped & valid) / max(np.count_nonzero(valid), 1)
 
 
-def _noise_deviation(blocks: Floats) -> float:
-    """From the blocks' mixed difference, which neither slopes nor straight edges move."""
-    a, b, c, d = blocks
-    mixed = np.sort(np.abs((a - b) - (c - d)), axis=None)
-    return float(mixed[len(mixed) // 2]) / 2 / MEDIAN_OF_HALF_NORMAL
+def _fit_range(planes: Floats, valid: Mask, survey: Survey) -> Span:
+    """The values to map to 0 and 1. Far tails are moved between them, in place."""
+    whole = whole_span(planes, valid)
+    content = content_span(planes, valid, survey, whole)
+    if content != whole:
+        survey = survey.within(*content)
+    is_blank = _is_blank_jpeg(planes, survey, content)
+    line = content.widened(max(least_width(survey), is_blank * JPEG_STEPS * survey.step))
+    low, high = line
+    if whole.low < min(content.low, line.low):
+        low = _compress_tail(planes, line.low, whole.low, line.width)
+    if whole.high > max(content.high, line.high):
+        high = _compress_tail(planes, line.high, whole.high, line.width)
+    return Span(low, high)
 
 
-@kernel
-def _block_extremes(planes: Floats, valid: Mask) -> tuple[float, float]:
-    """The least value that a whole 2×2 block stays under, and the greatest that one stays over."""
-    width = valid.shape[1]
-    lows = np.full(width, np.inf, np.float32)
-    highs = np.full(width, -np.inf, np.float32)
-    for c in range(len(planes)):
-        plane = planes[c]
-        for y in range(valid.shape[0] - 1):
-            upper, lower, upper_valid, lower_valid = plane[y], plane[y + 1], valid[y], valid[y + 1]
-            for x in range(width - 1):
-                whole = upper_valid[x] & upper_valid[x + 1] & lower_valid[x] & lower_valid[x + 1]
-                most = max(max(upper[x], upper[x + 1]), max(lower[x], lower[x + 1]))
-                least = min(min(upper[x], upper[x + 1]), min(lower[x], lower[x + 1]))
-                lows[x] = min(lows[x], most if whole else np.float32(np.inf))
-                highs[x] = max(highs[x], least if whole else np.float32(-np.inf))
-    low, high = np.inf, -np.inf
-    for x in range(width):
-        low, high = min(low, lows[x]), max(high, highs[x])
-    return low, high
+def _compress_tail(planes: Floats, knee: float, end: float, width: float) -> float:
+    """Put the values past ``knee`` on a logarithmic scale, and return where ``end`` lands."""
+    bend = np.copysign(BEND * width, end - knee)
+    gain = np.copysign(MARGIN * width, bend) / np.log1p((end - knee) / bend)
+    tail = planes > knee if end > knee else planes < knee
+    planes[tail] = knee + gain * np.log1p((planes[tail].astype(np.float64) - knee) / bend)
+    return float(knee + np.copysign(MARGIN * width, bend))
+
+
+def _is_blank_jpeg(planes: Floats, survey: Survey, content: Span) -> bool:
+    """Whether nothing in the picture stands out from the seams between 8×8 blocks.
+
+    Compression has removed the noise that would have kept such a picture from being stretched.
+    """
+    jump = quantile(survey.jumps, 1) if survey.step and len(survey.values) else np.inf
+    if jump > MOST_STEPS_IN_A_BLANK * survey.step:
+        return False
+    unseen = max(survey.values[0] - content.low, content.high - survey.values[-1])
+    window = np.nan_to_num(planes[:, :SEAM_WINDOW, :SEAM_WINDOW]).clip(*content)
+    for lines in (window, window.swapaxes(1, 2)):
+        changes = np.abs(np.diff(lines, axis=1)).max(axis=0)
+        if (blocks := len(changes) // JPEG_BLOCK) < 4:
+            continue
+        strengths = changes[: blocks * JPEG_BLOCK].mean(axis=1).reshape(blocks, JPEG_BLOCK)
+        by_phase = np.sort(strengths, axis=0)[blocks * 3 // 4]
+        if by_phase.max() > SEAM_TO_USUAL * np.sort(by_phase)[JPEG_BLOCK // 2]:
+            seams = changes[by_phase.argmax() :: JPEG_BLOCK]
+            seam = quantile(np.sort(seams[seams > 0]), 0.9)
+            if max(jump, unseen) <= JUMP_TO_SEAM * seam + survey.step / 2:
+                return True
+    return False
 
 
 @kernel
