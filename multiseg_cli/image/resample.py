@@ -47,7 +47,7 @@ def stretch(plane: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
 
 def fill_holes(planes: NDArray[Any], valid: Mask) -> NDArray[Any]:
     """Give each masked pixel the values of the nearest valid one, so that a hole has no edge."""
-    if valid.all():
+    if valid.all() or not valid.any():
         return planes
     from scipy.ndimage import distance_transform_edt
 

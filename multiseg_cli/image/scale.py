@@ -1,5 +1,6 @@
 """The working scale: a big photo is shrunk, while a big micrograph keeps its small objects."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -35,9 +36,16 @@ def working_shape(image: Image, scale: Scale | None) -> tuple[int, int]:
     factor = min(np.sqrt(picture / scale.pixels), min(height, width) / LEAST_SIDE)
     if factor >= LEAST_FACTOR:
         factor = min(factor, object_size(image) / scale.object_size)
-    if factor < LEAST_FACTOR:
-        return image.shape
-    return round(height / factor), round(width / factor)
+    return image.shape if factor < LEAST_FACTOR else reduced_shape(image.shape, factor)
+
+
+def capped_shape(shape: tuple[int, ...], most_pixels: int) -> tuple[int, int]:
+    """A limit that holds whatever the content: these proportions, at about ``most_pixels``."""
+    return reduced_shape(shape, max(math.sqrt(math.prod(shape) / most_pixels), 1))
+
+
+def reduced_shape(shape: tuple[int, ...], factor: float) -> tuple[int, int]:
+    return math.ceil(shape[0] / factor), math.ceil(shape[1] / factor)
 
 
 def object_size(image: Image) -> float:

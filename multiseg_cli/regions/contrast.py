@@ -7,6 +7,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.costs import heights_of, joint_size
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
@@ -20,9 +21,6 @@ from multiseg_cli.regions.merging import (
     start_merging,
 )
 from multiseg_cli.schema import Between
-
-# A region that is all rim still counts as this share of its area.
-LEAST_CORE = 0.02
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,8 @@ def merge_by_contrast(
     """``regions`` holds (area, weighted feature sums), ``borders`` (length, summed strength)."""
     merger = start_merging(pairs, regions, borders)
     _merge_all(merger, float(linkage.full_size), float(linkage.size_exponent), float(linkage.rim))
-    odds = (merged_costs(merger).astype(np.float64) / linkage.half_cost) ** linkage.steepness
-    return finish_merging(merger, leaves, odds / (1 + odds))
+    heights = heights_of(merged_costs(merger), linkage.half_cost, linkage.steepness)
+    return finish_merging(merger, leaves, heights)
 
 
 @kernel(reorder=True)
@@ -60,9 +58,7 @@ def _merge_all(merger: Merger, full_size: float, size_exponent: float, rim: floa
             per_a, per_b, squared = np.float32(1) / a, np.float32(1) / b, np.float32(0)
             for column in range(1, regions.shape[1]):
                 squared += (regions[one, column] * per_a - regions[other, column] * per_b) ** 2
-            core_a = max(a - rim * merger.perimeter[one], LEAST_CORE * a)
-            core_b = max(b - rim * merger.perimeter[other], LEAST_CORE * b)
-            size = np.float32(min(core_a * core_b / (core_a + core_b) / full_size, 1))
+            size = np.float32(joint_size(merger, border, rim, full_size))
             contrast = borders[border, 1] / borders[border, LENGTH] + np.sqrt(squared)
             enqueue(merger, border, contrast * size ** np.float32(size_exponent))
         if not merge_cheapest(merger):

@@ -7,7 +7,7 @@ from multiseg_cli.engines.average_cuts.appearance import Cue
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import MergeParameters
 from multiseg_cli.kernels import kernel
-from multiseg_cli.regions.contrast import LEAST_CORE
+from multiseg_cli.regions.costs import heights_of, joint_size
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
@@ -44,8 +44,7 @@ def nest(nodes: Nodes, strengths: Floats, cues: list[Cue], settings: MergeParame
         float(settings.appearance_exponent),
         float(settings.enclosure_exponent),
     )
-    odds = (merged_costs(merger).astype(np.float64) / settings.half_cost) ** settings.steepness
-    heights = (odds / (1 + odds)).astype(np.float32)
+    heights = heights_of(merged_costs(merger), settings.half_cost, settings.steepness)
     return _stack(nodes.basins, finish_merging(merger, nodes.labels, heights))
 
 
@@ -92,9 +91,7 @@ def _merge_all(
             one, other = merger.ends[border, 0], merger.ends[border, 1]
             a, b = merger.regions[one], merger.regions[other]
             length = merger.borders[border, LENGTH]
-            core_a = max(a[AREA] - rim * merger.perimeter[one], LEAST_CORE * a[AREA])
-            core_b = max(b[AREA] - rim * merger.perimeter[other], LEAST_CORE * b[AREA])
-            size = min(core_a * core_b / (core_a + core_b) / full_size, 1.0)
+            size = joint_size(merger, border, rim, full_size)
             # Small regions differ by chance, so their appearance counts for less.
             unlikeness = (
                 _unlikeness(a, b, starts, weights, is_histogram) * size**appearance_exponent

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Mask
-from multiseg_cli.engines.average_cuts.sizes import reduced_shape, working_shape
 from multiseg_cli.engines.average_cuts.texture import roughness
-from multiseg_cli.image.resample import shrink, stretch
+from multiseg_cli.image.resample import fill_holes, shrink
+from multiseg_cli.image.scale import capped_shape, reduced_shape
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Picture:
         return planes * np.float32(np.sqrt(len(planes)))
 
     def within(self, most_pixels: int) -> "Picture":
-        shape = working_shape(self.valid.shape, most_pixels)
+        shape = capped_shape(self.valid.shape, most_pixels)
         if shape == self.valid.shape:
             return self
         return Picture(*shrink(self.planes, self.valid, shape), self.is_colour)
@@ -45,11 +45,3 @@ class Picture:
                 planes, valid = shrink(planes, valid, reduced_shape(valid.shape, reduction))
             self._reduced[reduction] = fill_holes(planes, valid), valid
         return self._reduced[reduction]
-
-
-def fill_holes(planes: Floats, valid: Mask) -> Floats:
-    """Give masked pixels the mean of the nearest valid ones, so that a hole makes no edge."""
-    if valid.all() or not valid.any():
-        return planes
-    coarse = fill_holes(*shrink(planes, valid, reduced_shape(valid.shape, 2)))
-    return np.where(valid, planes, stretch(coarse, valid.shape))

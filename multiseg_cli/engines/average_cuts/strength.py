@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.engines.average_cuts.edges import EdgeMap
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import HierarchyParameters
-from multiseg_cli.engines.average_cuts.sizes import reduced_shape
-from multiseg_cli.image.resample import blur, nearest_sources, shrink, stretch
-from multiseg_cli.kernels import kernel
+from multiseg_cli.image.resample import blur, shrink, stretch
+from multiseg_cli.image.scale import reduced_shape
 
 
 def edge_strengths(
@@ -22,31 +21,12 @@ def edge_strengths(
     finest = edge_maps[0]
     fine = prominence(gradient, valid, settings.surround, settings.quiet)
     oriented = prominence(finest.magnitude, finest.valid, settings.surround, settings.quiet)
-    strengths = np.float32(settings.gradient_weight) * sum_along_borders(fine, nodes)
-    return strengths + np.float32(settings.edge_weight) * sum_along_borders(oriented, nodes)
+    both = np.float32(settings.gradient_weight) * fine
+    both += stretch(np.float32(settings.edge_weight) * oriented, fine.shape)
+    return nodes.borders.sums(stretch(both, nodes.labels.shape))
 
 
 def prominence(magnitude: Floats, valid: Mask, surround: float, floor: float) -> Floats:
     """An edge map over its own local mean: a lone contour stands out, and texture does not."""
     small, inside = shrink(magnitude[None], valid, reduced_shape(valid.shape, 2))
     return magnitude / stretch(blur(small, surround / 2, inside)[0] + floor, valid.shape)
-
-
-def sum_along_borders(plane: Floats, nodes: Nodes) -> Floats:
-    """Add up a map of any size along the nodes' borders."""
-    if plane.shape == nodes.labels.shape:
-        return nodes.borders.sums(plane)
-    rows, columns = map(nearest_sources, nodes.labels.shape, plane.shape)
-    return _sum_along(nodes.borders.cracks, plane, rows, columns, len(nodes.lengths))
-
-
-@kernel
-def _sum_along(cracks: Ints, plane: Floats, rows: Ints, columns: Ints, count: int) -> Floats:
-    sums = np.zeros(count, np.float32)
-    width = np.uint32(len(columns))
-    for i in range(len(cracks)):
-        for side in range(2):
-            y, x = divmod(np.uint32(cracks[i, side]), width)
-            value = plane[np.uint32(rows[y]), np.uint32(columns[x])]
-            sums[np.uint32(cracks[i, 2])] += np.float32(0.5) * value
-    return sums

@@ -31,6 +31,7 @@ from multiseg_cli.image.resample import blur, fill_holes, shrink_image
 from multiseg_cli.image.scale import working_shape
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.costs import heights_of
 from multiseg_cli.regions.enlarging import with_moved_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
@@ -103,9 +104,9 @@ def merge_leaves(measured: Measured, saliency: Floats, scorer: Scorer, fitted: F
     models = models_from_sums(measured.regions[:, [AREA, *range(LAB, SQUARE + 1)]])
     snap(snapped, measured.lab, measured.sure_edges, models, True)
     merge_by_score(merger, scorer, len(merger.regions))
-    half_logit = np.log(fitted.half_probability / (1 - fitted.half_probability))
-    logits = merged_costs(merger).astype(float) - LOGIT_OFFSET - half_logit
-    heights = (1 + np.tanh(fitted.steepness * logits / 2)) / 2
+    odds = np.exp(merged_costs(merger).astype(float) - LOGIT_OFFSET)
+    half_odds = fitted.half_probability / (1 - fitted.half_probability)
+    heights = heights_of(odds, half_odds, fitted.steepness)
     return with_moved_leaves(finish_merging(merger, leaves, heights), snapped)
 
 
