@@ -17,17 +17,53 @@ Parameters = TypeVar("Parameters")
 Ability = Literal["hierarchy", "levels", "salient", "edges"]
 
 
+def is_under(key: str, *sections: str) -> bool:
+    """Whether a dotted key is one of these, or lies inside one."""
+    return any(f"{key}.".startswith(f"{section}.") for section in sections)
+
+
+@dataclass(frozen=True)
+class Change(Generic[Parameters]):
+    """A dotted ``key`` that the user changed, and the ``result`` that ``parameters`` gave.
+
+    ``undone`` is the same parameters with only that key put back.
+    """
+
+    key: str
+    parameters: Parameters
+    undone: Parameters
+    image: "Image"
+    result: "Segmentation"
+
+    @property
+    def both(self) -> tuple[Parameters, Parameters]:
+        return self.parameters, self.undone
+
+    def is_under(self, *sections: str) -> bool:
+        return is_under(self.key, *sections)
+
+    def always(self, holds: Callable[[Parameters], object]) -> bool:
+        """Whether something holds with the change and without it."""
+        return all(map(holds, self.both))
+
+    def keeps(self, outcome: Callable[[Parameters], object]) -> bool:
+        """Whether something comes out the same with the change and without it."""
+        return outcome(self.parameters) == outcome(self.undone)
+
+
 @dataclass(frozen=True)
 class Engine(Generic[Parameters]):
     """A parameter schema plus one function.
 
     ``parameters`` is a frozen dataclass (see :mod:`multiseg_cli.schema`). ``abilities`` says,
     before any work, which optional parts a segmentation has and whether ``Image.edges`` is used.
+    ``why_inert`` ends the sentence "changing KEY has no effect …", where that is so.
     """
 
     parameters: type[Parameters]
     segment: Callable[["Image", Parameters], "Segmentation"]
     abilities: Callable[[Parameters], set[Ability]] = lambda parameters: {"hierarchy"}
+    why_inert: Callable[[Change[Parameters]], str | None] = lambda change: None
 
 
 def engine_names() -> list[str]:

@@ -39,6 +39,17 @@ def working_shape(image: Image, scale: Scale | None) -> tuple[int, int]:
     return image.shape if factor < LEAST_FACTOR else reduced_shape(image.shape, factor)
 
 
+def why_same_shape(image: Image, one: Scale | None, other: Scale | None, key: str) -> str | None:
+    """For a note, if the section ``key`` gives one working shape at both of these values."""
+    height, width = working_shape(image, one)
+    if (height, width) != working_shape(image, other):
+        return None
+    return (
+        f"on this picture, which is worked on at {width}×{height} either way; "
+        f"it is shrunk only as far as {key}.pixels and {key}.object_size both allow"
+    )
+
+
 def capped_shape(shape: tuple[int, ...], most_pixels: int) -> tuple[int, int]:
     """A limit that holds whatever the content: these proportions, at about ``most_pixels``."""
     return reduced_shape(shape, max(math.sqrt(math.prod(shape) / most_pixels), 1))

@@ -3,14 +3,15 @@
 import dataclasses
 import functools
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from multiseg_cli.engines import Ability, Engine, load_engine
 from multiseg_cli.errors import UsageError
-from multiseg_cli.presets.documents import Document, locate, read_lineage
+from multiseg_cli.presets.changes import inert_notes, replaced_values
+from multiseg_cli.presets.documents import SHIPPED, Document, locate, preset_names, read_lineage
 from multiseg_cli.presets.validation import Given, build, check_keys, fields_of
 from multiseg_cli.schema import Between, Fraction
 
@@ -27,7 +28,10 @@ _load_engine_once = functools.cache(load_engine)
 
 @dataclass(frozen=True)
 class Preset:
-    """An engine with its parameters, and the cut to make when none is asked for."""
+    """An engine with its parameters, and the cut to make when none is asked for.
+
+    ``replaced`` holds the earlier value of each key that the user's files or settings changed.
+    """
 
     name: str
     method: str
@@ -36,6 +40,7 @@ class Preset:
     k: int | None
     threshold: float | None
     description: str = ""
+    replaced: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
 
     @property
     def abilities(self) -> set[Ability]:
@@ -44,8 +49,12 @@ class Preset:
     def segment(self, image: "Image") -> "Segmentation":
         if image.edges is not None:
             self.require_edges()
-        segmentation = self.engine.segment(image, self.parameters)
-        return dataclasses.replace(segmentation, default_k=self.k, default_threshold=self.threshold)
+        result = self.engine.segment(image, self.parameters)
+        inert = inert_notes(self.engine, self.parameters, self.replaced, image, result)
+        notes = (*result.notes, *inert)
+        return dataclasses.replace(
+            result, default_k=self.k, default_threshold=self.threshold, notes=notes
+        )
 
     def require_edges(self) -> None:
         if "edges" not in self.abilities:
@@ -82,20 +91,15 @@ def load_preset(name_or_path: str | Path, overrides: Mapping[str, Any] | None = 
     settings = [
         Document("--set", Path.cwd(), _nest(key, value)) for key, value in (overrides or {}).items()
     ]
-    fields = fields_of(engine.parameters)
-    layers = []
-    for documents, own_keys in (files, [*FILE_KEYS, *CUT_TYPES]), (settings, [*CUT_TYPES]):
-        for document in documents:
-            check_keys(Given(document.values, document), [*fields, *own_keys], engine.parameters)
-            values = {key: value for key, value in document.values.items() if key in fields}
-            layers.append(Given(values, document))
+    parameters = _build_parameters(engine.parameters, files, settings)
     description = Given(files[-1].values.get("description"), files[-1])
     preset = Preset(
         name=path.stem,
         method=method,
         engine=engine,
-        parameters=build(engine.parameters, layers),
+        parameters=parameters,
         description=build(str | None, [description], "description") or "",
+        replaced=_replaced(parameters, method, files, settings),
         **_default_cut([*files, *settings]),
     )
     if preset.threshold is not None and "hierarchy" not in preset.abilities:
@@ -108,6 +112,41 @@ def restore_preset(name: str, method: str, parameters: Any, k: int | None) -> Pr
     engine = _load_engine_once(method)
     given = Given(parameters, Document(f"preset {name}", Path.cwd(), {}))
     return Preset(name, method, engine, build(engine.parameters, [given]), k, None)
+
+
+def _build_parameters(schema: Any, files: list[Document], settings: Sequence[Document] = ()) -> Any:
+    fields = fields_of(schema)
+    layers = []
+    for documents, own_keys in (files, [*FILE_KEYS, *CUT_TYPES]), (settings, [*CUT_TYPES]):
+        for document in documents:
+            check_keys(Given(document.values, document), [*fields, *own_keys], schema)
+            values = {key: value for key, value in document.values.items() if key in fields}
+            layers.append(Given(values, document))
+    return build(schema, layers)
+
+
+def _replaced(
+    parameters: Any, method: str, files: list[Document], settings: list[Document]
+) -> dict[str, Any]:
+    """What the user's files changed in a shipped preset, and what the settings changed in those.
+
+    A file that extends no shipped preset is compared with the one that is most like it.
+    """
+
+    def changed_since(lineage: list[Document]) -> dict[str, Any]:
+        try:
+            return replaced_values(_build_parameters(type(parameters), lineage), parameters)
+        except UsageError:  # These files need the settings to be whole.
+            return {}
+
+    replaced = {}
+    if files[-1].folder != SHIPPED:
+        origins = [[file for file in files if file.folder == SHIPPED]]
+        if not origins[0]:
+            lineages = [read_lineage(locate(name)) for name in preset_names()]
+            origins = [each for each in lineages if each[0].values["method"] == method]
+        replaced = min(map(changed_since, origins), key=len, default={})
+    return replaced | changed_since(files) if settings else replaced
 
 
 def _engine_of(files: list[Document]) -> tuple[str, Engine[Any]]:

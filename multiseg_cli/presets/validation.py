@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 
 from multiseg_cli.errors import UsageError
 from multiseg_cli.presets.documents import Document, nearest, path_from
-from multiseg_cli.schema import Between
+from multiseg_cli.schema import Added, Between
 
 LARGEST_NUMBER = 1e18
 _PLAIN_NAMES = {
@@ -90,6 +90,7 @@ def _build_section(schema: Any, layers: list[Given], key: str) -> Any:
     values = {}
     for name, annotation in fields.items():
         found = [Given(value[name], document) for value, document in layers if name in value]
+        found = found or [Given(added.value, layers[0].document) for added in _added(annotation)]
         if not found:
             hint = "this section needs " + ", ".join(fields) if key else "give it, or use `extends`"
             blamed = layers[-1] if key else layers[0]
@@ -100,6 +101,10 @@ def _build_section(schema: Any, layers: list[Given], key: str) -> Any:
     except ValueError as error:
         blamed = next((layer for layer in reversed(layers) if layer.value), layers[-1])
         raise blamed.refuse(key, str(error)) from None
+
+
+def _added(annotation: Any) -> list[Added]:
+    return [note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, Added)]
 
 
 def _layers_of(chosen: _Choice, choices: list[_Choice], layers: list[Given]) -> list[Given]:

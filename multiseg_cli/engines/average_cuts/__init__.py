@@ -12,6 +12,7 @@ from multiseg_cli.engines.average_cuts.classes import KWayCuts
 from multiseg_cli.engines.average_cuts.edges import EdgeMap, find_edges
 from multiseg_cli.engines.average_cuts.embedding import embed, separations
 from multiseg_cli.engines.average_cuts.graphs import Graph, build_graphs
+from multiseg_cli.engines.average_cuts.inert import why_inert
 from multiseg_cli.engines.average_cuts.leaves import blurred_gradient, find_nodes, fine_leaves
 from multiseg_cli.engines.average_cuts.levels import gather_levels, spectrum_arrays
 from multiseg_cli.engines.average_cuts.nesting import nest
@@ -111,4 +112,4 @@ def _abilities(parameters: AverageCutsParameters) -> set[Ability]:
     return {"levels"} if parameters.hierarchy is None else {"hierarchy", "levels"}
 
 
-ENGINE = Engine(AverageCutsParameters, segment, _abilities)
+ENGINE = Engine(AverageCutsParameters, segment, _abilities, why_inert)

@@ -35,5 +35,6 @@ def segment(image: Image, parameters: SwaParameters) -> Segmentation:
             "working_scale": cues.working.shape[0] / image.shape[0],
             "levels": len(pyramid.levels),
             "leaves": hierarchy.leaf_count,
+            **cues.facts,
         },
     )

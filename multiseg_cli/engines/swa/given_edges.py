@@ -41,4 +41,10 @@ def measure_given_edges(image: Image, parameters: SwaParameters) -> Cues:
     return Cues(image, foot, lambda _: merge_by_contrast(leaves, pairs, areas, sums, rules.linkage))
 
 
-GIVEN_EDGES = Source("given edges", lambda image, _: image.edges is not None, measure_given_edges)
+GIVEN_EDGES = Source(
+    name="given edges",
+    suits=lambda image, parameters: image.edges is not None,
+    measure=measure_given_edges,
+    reads=("channels", "chroma", "given_edges"),
+    when="with --edges",
+)

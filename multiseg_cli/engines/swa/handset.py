@@ -39,7 +39,13 @@ def measure_by_hand(image: Image, parameters: SwaParameters) -> Cues:
     return Cues(working, foot_of_pixels(blocks, valid, parameters), merge)
 
 
-HAND_SET = Source("hand-set", lambda image, parameters: True, measure_by_hand)
+HAND_SET = Source(
+    name="hand-set",
+    suits=lambda image, parameters: True,
+    measure=measure_by_hand,
+    reads=("channels", "chroma", "scale", "block", "alpha", "leaves", "strength", "linkage"),
+    when="with fitted=null and no given edges",
+)
 
 
 def _merge(

@@ -22,7 +22,7 @@ from multiseg_cli.engines.swa.learned.merging import LOGIT_OFFSET, Scorer, merge
 from multiseg_cli.engines.swa.learned.response import respond
 from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.level import Pyramid
-from multiseg_cli.engines.swa.parameters import Fitted, Leaves, SwaParameters
+from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.saliency import border_saliency
 from multiseg_cli.engines.swa.source import Cues, Source
@@ -56,6 +56,7 @@ class Measured(NamedTuple):
     borders: Floats
     lab: Floats
     sure_edges: Mask
+    basin_count: int  # At the preset's blur
 
 
 def measure_by_network(image: Image, parameters: SwaParameters) -> Cues:
@@ -69,14 +70,20 @@ def measure_by_network(image: Image, parameters: SwaParameters) -> Cues:
         saliency = border_saliency(pyramid, 0, measured.pairs - 1, parameters)
         return merge_leaves(measured, saliency, weights.scorer, fitted)
 
-    return Cues(working, measured.foot, merge)
+    return Cues(working, measured.foot, merge, {"basins": measured.basin_count})
 
 
 def _suits(image: Image, parameters: SwaParameters) -> bool:
     return parameters.fitted is not None and (image.is_colour or len(image.channels) == 1)
 
 
-FITTED = Source("fitted", _suits, measure_by_network)
+FITTED = Source(
+    name="fitted",
+    suits=_suits,
+    measure=measure_by_network,
+    reads=("fitted", "leaves.least"),
+    when="to grey and RGB pictures with no given edges",
+)
 
 
 def measure_leaves(
@@ -85,7 +92,13 @@ def measure_leaves(
     filled = replace(image, channels=fill_holes(image.channels, image.valid))
     response, planes = respond(network, filled.channels, fitted.views), lab(filled)
     gradient = gradient_magnitude(planes)
-    leaves, count = _find_leaves(response.edge, gradient, image.valid, fitted, parameters.leaves)
+    # The picture's own gradient sets a ridge on the very pixel, and parts featureless areas.
+    height = response.edge + np.float32(fitted.gradient) * gradient
+    leaves, basin_count = basins(blur(height[None], fitted.blur)[0], image.valid)
+    count = basin_count
+    if count < parameters.leaves.fewest(image.valid):
+        leaves, count = basins(height, image.valid)
+    del height
     borders = find_borders(leaves, count)
     regions = sum_regions(leaves, count, planes, gradient, response)
     sums = sum_borders(borders, gradient, response)
@@ -94,7 +107,7 @@ def measure_leaves(
     exponents = np.float32(fitted.alpha) * sums[:, HIGH_SIDE] / lengths
     foot = foot_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
     sure_edges = image.valid & (response.edge > fitted.snap_above)
-    return Measured(foot, borders.pairs, regions, sums, planes, sure_edges)
+    return Measured(foot, borders.pairs, regions, sums, planes, sure_edges, basin_count)
 
 
 def merge_leaves(measured: Measured, saliency: Floats, scorer: Scorer, fitted: Fitted) -> Hierarchy:
@@ -123,14 +136,3 @@ def prepare_merging(
 def _start_merging(measured: Measured, saliency: Floats) -> Merger:
     measured.borders[:, SALIENCY] = saliency * measured.borders[:, LENGTH] / SALIENCY_UNIT
     return start_merging(measured.pairs, measured.regions, measured.borders)
-
-
-def _find_leaves(
-    edge: Floats, gradient: Floats, valid: Mask, fitted: Fitted, rules: Leaves
-) -> tuple[Ints, int]:
-    """The picture's own gradient sets a ridge on the very pixel, and parts featureless areas."""
-    height = edge + np.float32(fitted.gradient) * gradient
-    leaves, count = basins(blur(height[None], fitted.blur)[0], valid)
-    if count < rules.fewest(valid):
-        return basins(height, valid)
-    return leaves, count
