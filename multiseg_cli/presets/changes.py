@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def replaced_values(before: Any, after: Any) -> dict[str, Any]:
     """The earlier value of each dotted key that differs. A section switched on or off is one."""
-    replaced = {}
+    replaced: dict[str, Any] = {}
     for name in fields_of(type(after)):
         old, new = getattr(before, name), getattr(after, name)
         if dataclasses.is_dataclass(old) and type(old) is type(new):

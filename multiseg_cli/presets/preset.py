@@ -51,7 +51,7 @@ class Preset:
             self.require_edges()
         result = self.engine.segment(image, self.parameters)
         inert = inert_notes(self.engine, self.parameters, self.replaced, image, result)
-        notes = (*result.notes, *inert)
+        notes = tuple(dict.fromkeys([*image.notes, *result.notes, *inert]))
         return dataclasses.replace(
             result, default_k=self.k, default_threshold=self.threshold, notes=notes
         )

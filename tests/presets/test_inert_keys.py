@@ -153,5 +153,11 @@ def test_the_command_says_it_once():
     assert result.stderr.count("changing alpha has no effect") == 1
 
 
+def test_the_notes_on_reading_a_picture_are_passed_on_once():
+    (note,) = segment(COLOUR, value_range=(0, 1)).notes
+    imageio.imwrite("a.png", COLOUR)
+    assert multiseg("run", "--range", "0,1", "a.png").stderr.count(note) == 1
+
+
 def test_an_engine_that_makes_no_claims_gets_no_notes():
     assert segment(COLOUR[:8, :8], "trial.yaml", overrides={"cue.low": 0.2}).notes == ()
