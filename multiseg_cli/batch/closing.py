@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from multiseg_cli.batch.jobs import shared_settings
-from multiseg_cli.batch.records import STATE_FOLDER, failure_path, read_failures, read_records
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.slot import Slot, combined_table, is_our_table
 from multiseg_cli.errors import InputError, UsageError
+from multiseg_cli.files.records import STATE_FOLDER, failure_path, read_failures, read_records
 
 
 def open_folder(folder: Path) -> None:

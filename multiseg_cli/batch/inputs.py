@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from multiseg_cli.batch.records import STATE_FOLDER
 from multiseg_cli.batch.request import kind_of
 from multiseg_cli.errors import UsageError
 from multiseg_cli.files.read.folders import walk
+from multiseg_cli.files.records import STATE_FOLDER
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 
 OTHER_OUTPUT_FOLDERS = ("records", "report")

@@ -3,23 +3,22 @@
 import contextlib
 import dataclasses
 import json
-import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from multiseg_cli import __version__
 from multiseg_cli.batch.inputs import Input
-from multiseg_cli.batch.records import Failure, Record, failure_path, read_entry
 from multiseg_cli.batch.request import Cut, Request
 from multiseg_cli.batch.slot import Slot, describe_clash, folder_of
+from multiseg_cli.batch.staging import Log, Staged, stage
 from multiseg_cli.errors import InputError, MultisegError, UsageError
 from multiseg_cli.files import atomic
+from multiseg_cli.files.records import Failure, Record, failure_path, read_entry
 from multiseg_cli.files.result import Result
-from multiseg_cli.regions.segmentation import Segmentation
 
 OUT_OF_MEMORY = "needs more memory than this process is allowed"
 # What a record and a dump both say about how a segmentation was made.
@@ -41,7 +40,7 @@ class Outcome:
 class Plan:
     """Where a job's result goes and what makes it current, all known before the work.
 
-    ``make(with_pixels, timings, notes)`` does the work. ``inputs`` must not be touched.
+    ``make(with_pixels, log)`` does the work. ``inputs`` must not be touched.
     """
 
     folder: Path
@@ -50,7 +49,7 @@ class Plan:
     cuts: list[Cut]
     keys: dict[str, str]
     inputs: list[Path]
-    make: Callable[[bool, dict[str, float], list[str]], Result]
+    make: Callable[[bool, Log], Result]
 
 
 @dataclass(frozen=True)
@@ -143,10 +142,12 @@ class Job(ABC):
             return Outcome(self.name, "reused", (), plan.folder, settings)
 
         kept = slot.current(plan.keys)
-        notes = slot.keep_only(kept, plan.inputs)
+        log = Log(slot.keep_only(kept, plan.inputs))
         replaces = earlier is not None and earlier.keys != plan.keys
         try:
-            record = self._write(slot, plan, kept, notes)
+            result, staged = self._make(plan, kept, slot.staging, log)
+            record = self._record(plan, result, staged, kept, log)
+            slot.publish(staged.files, record)
         except InputError as error:
             if replaces:
                 raise InputError(f"{error} (its outdated result was removed)") from error
@@ -154,39 +155,19 @@ class Job(ABC):
         state: Literal["done", "replaced"] = "replaced" if replaces else "done"
         return Outcome(self.name, state, tuple(record.notes), plan.folder, settings)
 
-    def _write(self, slot: Slot, plan: Plan, kept: dict[str, int], notes: list[str]) -> Record:
+    def _make(
+        self, plan: Plan, kept: dict[str, int], staging: Path, log: Log
+    ) -> tuple[Result, Staged]:
         filled = set(map(folder_of, kept))
         targets = {name: t for name, t in self.request.targets().items() if name not in filled}
-        timings = dict.fromkeys(["read", "segment", "write"], 0.0)
-        result = plan.make(any(kind.needs_pixels for kind, _ in targets.values()), timings, notes)
-        notes[:0] = result.segmentation.notes
-        if result.source is None:
-            left_out = [name for name, (kind, _) in targets.items() if kind.needs_pixels]
-            notes += [f"{notes.pop()}; left out {', '.join(left_out)}"] if left_out else []
-            targets = {name: target for name, target in targets.items() if name not in left_out}
+        result = plan.make(any(kind.needs_pixels for kind, _ in targets.values()), log)
+        log.notes[:0] = result.segmentation.notes
+        return result, stage(result, plan.cuts, self.request.min_size, targets, staging, log)
 
-        staged: dict[str, Path] = {}
-
-        def stage(result: Result, which_cut: int | None) -> None:
-            for name, (kind, shown_cut) in targets.items():
-                if shown_cut == which_cut:
-                    with timed(timings, "write"):
-                        files = kind.write(slot.staging / name, result)
-                    for file in files:
-                        staged[f"{name}/{self.stem}{file.name.removeprefix(name)}"] = file
-
-        cuts = []
-        with timed(timings, "segment"):  # The dump keeps every leaf, for any later --min-size.
-            pruned = _without_small_regions(result.segmentation, self.request.min_size)
-        for i, cut in enumerate(plan.cuts):
-            with timed(timings, "segment"):
-                labels = pruned.cut(**cut)
-            cuts.append(cut | {"regions": int(labels.max())})
-            notes += _shortfall(cuts[-1], self.request.min_size)
-            stage(dataclasses.replace(result, labels=labels), i)
-        stage(result, None)  # Last, since a K-way cut learns as it is cut.
-
-        record = Record(
+    def _record(
+        self, plan: Plan, result: Result, staged: Staged, kept: dict[str, int], log: Log
+    ) -> Record:
+        return Record(
             stem=self.stem,
             version=__version__,
             source=plan.source,
@@ -195,16 +176,14 @@ class Job(ABC):
             **{field: result.provenance[field] for field in PROVENANCE_FIELDS},
             shape=list(result.valid.shape),
             orientation=result.metadata.orientation,
-            cuts=cuts,
+            cuts=staged.cuts,
             min_size=self.request.min_size,
-            outputs=kept | {path: file.stat().st_size for path, file in staged.items()},
+            outputs=kept | {path: file.stat().st_size for path, file in staged.files.items()},
             facts=result.segmentation.facts,
-            notes=list(dict.fromkeys(notes)),
-            timings={step: round(seconds, 5) for step, seconds in timings.items()},
+            notes=list(dict.fromkeys(log.notes)),
+            timings={step: round(seconds, 5) for step, seconds in log.timings.items()},
             keys=plan.keys,
         )
-        slot.publish(staged, record)
-        return record
 
 
 def frame_stem(stem: str, frame: int | None) -> str:
@@ -226,30 +205,3 @@ def explain(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
     return f"unexpected {type(error).__name__}{place}: {' '.join(str(error).split())[:300]}"
-
-
-@contextlib.contextmanager
-def timed(timings: dict[str, float], step: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    timings[step] += time.perf_counter() - start
-
-
-def _without_small_regions(segmentation: Segmentation, min_size: int) -> Segmentation:
-    if min_size == 1:
-        return segmentation
-    from multiseg_cli.regions.min_size import with_min_size
-
-    return with_min_size(segmentation, min_size)
-
-
-def _shortfall(cut: dict[str, Any], min_size: int) -> list[str]:
-    count = cut["regions"]
-    if count == 0:
-        return ["no region is left: every pixel is masked"]
-    if cut.get("k", count) == count:
-        return []
-    reason = "the nearest count that this image allows"
-    if min_size > 1:
-        reason = f"with --min-size {min_size}"
-    return [f"gave {count} region{'s' * (count != 1)} instead of {cut['k']}, {reason}"]

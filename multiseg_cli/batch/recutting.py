@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multiseg_cli.batch.inputs import Input, output_folder_of
-from multiseg_cli.batch.jobs import PROVENANCE_FIELDS, Job, Plan, timed
+from multiseg_cli.batch.jobs import PROVENANCE_FIELDS, Job, Plan
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.slot import Slot
+from multiseg_cli.batch.staging import Log
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.images import reread_source
@@ -61,24 +62,22 @@ class RecutJob(Job):
         return dataclasses.replace(result, name=self.stem, origin=origin)
 
 
-def _revive(
-    result: Result, seconds: float, with_pixels: bool, timings: dict[str, float], notes: list[str]
-) -> Result:
+def _revive(result: Result, seconds: float, with_pixels: bool, log: Log) -> Result:
     """Add what the dump lacks: the pixels if they are needed, and a K-way cut's engine."""
-    timings["read"] += seconds
+    log.timings["read"] += seconds
     is_k_way = result.segmentation.hierarchy is None
     if with_pixels or is_k_way:
         try:
-            with timed(timings, "read"):
+            with log.timed("read"):
                 result = dataclasses.replace(
                     result, source=reread_source(result.origin, result.valid)
                 )
         except InputError as error:
             if is_k_way:
                 raise InputError(f"a K-way cut is made from the pixels; {error}") from error
-            notes.append(str(error))
+            log.notes.append(str(error))
     if is_k_way:
-        with timed(timings, "segment"):
+        with log.timed("segment"):
             result = dataclasses.replace(result, segmentation=_segment_again(result))
     return result
 

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from multiseg_cli import __version__
-from multiseg_cli.batch.records import fingerprint
 from multiseg_cli.errors import UsageError
+from multiseg_cli.files.records import fingerprint
 from multiseg_cli.files.write.kinds import KINDS, Kind
 
 DEFAULT_PARENT = "multiseg-out"
 LONGEST_NAME_PART = 80
 
 Cut = dict[str, Any]  # The keyword that ``Segmentation.cut`` takes: {"k": 8} or {"threshold": 0.3}.
+# By the name of each folder to fill: its kind, and which of the cuts it shows, if any.
+Targets = dict[str, tuple[Kind, int | None]]
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,9 @@ class Request:
     def key(self, cuts: list[Cut]) -> str:
         return fingerprint([__version__, cuts, self.min_size])
 
-    def targets(self) -> dict[str, tuple[Kind, int | None]]:
-        """By the name of each folder to fill: its kind, and which of the cuts it shows, if any."""
+    def targets(self) -> Targets:
         endings = [f"-k{k}" for k in self.ks] if len(self.ks) > 1 else [""]
-        targets: dict[str, tuple[Kind, int | None]] = {}
+        targets: Targets = {}
         for kind in (KINDS[name] for name in self.kinds):
             if kind.depends_on_cut:
                 targets |= {kind.name + end: (kind, i) for i, end in enumerate(endings)}

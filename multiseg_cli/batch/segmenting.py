@@ -10,14 +10,15 @@ from typing import Any
 
 from multiseg_cli import __version__
 from multiseg_cli.batch.inputs import Input
-from multiseg_cli.batch.jobs import Job, Plan, explain, frame_stem, timed
-from multiseg_cli.batch.records import failure_path, fingerprint
+from multiseg_cli.batch.jobs import Job, Plan, explain, frame_stem
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.slot import Slot
+from multiseg_cli.batch.staging import Log
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.files.read.folders import find_companion
 from multiseg_cli.files.read.images import probe, read_source
+from multiseg_cli.files.records import failure_path, fingerprint
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.source import ReadOptions
 from multiseg_cli.presets import Preset
@@ -91,22 +92,15 @@ class SegmentJob(Job):
         relative = PurePosixPath(self.item.relative)
         return {name: find_companion(path, relative) for name, path in given.items() if path}
 
-    def _segment(
-        self,
-        digest: str,
-        keys: dict[str, str],
-        with_pixels: bool,
-        timings: dict[str, float],
-        notes: list[str],
-    ) -> Result:
+    def _segment(self, digest: str, keys: dict[str, str], with_pixels: bool, log: Log) -> Result:
         preset = self.recipe.preset
-        with timed(timings, "read"):
+        with log.timed("read"):
             options = dataclasses.replace(self.recipe.options, **self._companions())
             source = read_source(Path(self.item.path), self.frame, options)
         if source.origin.digest != digest:
             raise InputError("the file changed while it was being read")
-        notes += source.image.notes
-        with timed(timings, "segment"):
+        log.notes.extend(source.image.notes)
+        with log.timed("segment"):
             segmentation = preset.segment(source.image)
         provenance = {
             "preset": preset.name,

@@ -16,10 +16,10 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from multiseg_cli.batch.records import STATE_FOLDER, Record, fingerprint, read_entry, record_path
 from multiseg_cli.batch.request import kind_of
 from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
+from multiseg_cli.files.records import STATE_FOLDER, Record, fingerprint, read_entry, record_path
 from multiseg_cli.files.result import as_json
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from multiseg_cli.batch.records import Record, read_records
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate.results import Results
 from multiseg_cli.files.read.digests import file_digest
+from multiseg_cli.files.records import Record, read_records
 from multiseg_cli.presets.documents import SHIPPED
 
 

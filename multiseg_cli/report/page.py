@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from tqdm.contrib.concurrent import thread_map
 
 from multiseg_cli import __version__
-from multiseg_cli.batch.records import Record, fingerprint, read_failures, read_records, record_path
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files import atomic
+from multiseg_cli.files.records import Record, fingerprint, read_failures, read_records, record_path
 from multiseg_cli.report.scenes import shell_word, write_scene
 
 PAGE = "index.html"

@@ -16,12 +16,12 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Bytes, Floats, Ints
-from multiseg_cli.batch.records import Record
 from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.images import reread_source
 from multiseg_cli.files.read.labels import read_labels
+from multiseg_cli.files.records import Record
 from multiseg_cli.files.source import Origin, ReadOptions
 from multiseg_cli.files.write.painting import paint_overlay, shown_planes
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from batch.harness import MULTISEG, RUN, engine_calls, files, run, save, save_many
 
-from multiseg_cli.batch.records import read_failures
+from multiseg_cli.files.records import read_failures
 
 
 def test_folders_are_mirrored_without_hidden_files_other_files_or_our_outputs():

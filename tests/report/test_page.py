@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 from batch.harness import blocks, multiseg, run, save
 
-from multiseg_cli.batch.records import read_records, record_path
 from multiseg_cli.files.read.dumps import read_pyramid
+from multiseg_cli.files.records import read_records, record_path
 from multiseg_cli.report import scenes
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

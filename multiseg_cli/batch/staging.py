@@ -1,0 +1,104 @@
+"""Cut a result and write its files, in a folder where nobody looks for them yet."""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from multiseg_cli.batch.request import Cut, Targets
+from multiseg_cli.files.result import Result
+from multiseg_cli.regions.segmentation import Segmentation
+
+
+@dataclass(frozen=True)
+class Log:
+    """What a job gathers as it goes: lines for the user, and seconds by step."""
+
+    notes: list[str] = field(default_factory=list)
+    timings: dict[str, float] = field(
+        default_factory=lambda: dict.fromkeys(["read", "segment", "write"], 0.0)
+    )
+
+    @contextlib.contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.timings[step] += time.perf_counter() - start
+
+
+@dataclass(frozen=True)
+class Staged:
+    """``files`` are by their paths to be. Each of ``cuts`` says how many "regions" it gave."""
+
+    files: dict[str, Path]
+    cuts: list[dict[str, Any]]
+
+
+def stage(
+    result: Result, cuts: list[Cut], min_size: int, targets: Targets, folder: Path, log: Log
+) -> Staged:
+    """One cut's labels are held at a time."""
+    targets = _writable(result, targets, log)
+    staged = Staged({}, [])
+    for i, (cut, labelled) in enumerate(_cut(result, cuts, min_size, log)):
+        staged.cuts.append(cut)
+        staged.files.update(_write(labelled, targets, i, folder, log))
+    # Last, since a K-way cut learns as it is cut.
+    staged.files.update(_write(result, targets, None, folder, log))
+    return staged
+
+
+def _writable(result: Result, targets: Targets, log: Log) -> Targets:
+    """Without the pixels, the latest note says why, and gains what that costs."""
+    left_out = [name for name, (kind, _) in targets.items() if kind.needs_pixels]
+    if result.source is not None or not left_out:
+        return targets
+    log.notes[-1] += f"; left out {', '.join(left_out)}"
+    return {name: target for name, target in targets.items() if name not in left_out}
+
+
+def _cut(
+    result: Result, cuts: Iterable[Cut], min_size: int, log: Log
+) -> Iterator[tuple[dict[str, Any], Result]]:
+    with log.timed("segment"):  # The dump keeps every leaf, for any later --min-size.
+        pruned = _without_small_regions(result.segmentation, min_size)
+    for cut in cuts:
+        with log.timed("segment"):
+            labels = pruned.cut(**cut)
+        count = int(labels.max())
+        log.notes.extend(_shortfall(cut, count, min_size))
+        yield cut | {"regions": count}, dataclasses.replace(result, labels=labels)
+
+
+def _write(
+    result: Result, targets: Targets, which_cut: int | None, folder: Path, log: Log
+) -> dict[str, Path]:
+    with log.timed("write"):
+        return {
+            f"{name}/{result.name}{file.name.removeprefix(name)}": file
+            for name, (kind, shown_cut) in targets.items()
+            if shown_cut == which_cut
+            for file in kind.write(folder / name, result)
+        }
+
+
+def _without_small_regions(segmentation: Segmentation, min_size: int) -> Segmentation:
+    if min_size == 1:
+        return segmentation
+    from multiseg_cli.regions.min_size import with_min_size
+
+    return with_min_size(segmentation, min_size)
+
+
+def _shortfall(cut: Cut, count: int, min_size: int) -> list[str]:
+    if count == 0:
+        return ["no region is left: every pixel is masked"]
+    if cut.get("k", count) == count:
+        return []
+    reason = "the nearest count that this image allows"
+    if min_size > 1:
+        reason = f"with --min-size {min_size}"
+    return [f"gave {count} region{'s' * (count != 1)} instead of {cut['k']}, {reason}"]
