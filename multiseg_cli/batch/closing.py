@@ -2,15 +2,23 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from multiseg_cli.batch.jobs import shared_settings
+from multiseg_cli.batch.joined import join
 from multiseg_cli.batch.request import Request
-from multiseg_cli.batch.slot import Slot, combined_table, is_our_table
-from multiseg_cli.errors import InputError, UsageError
-from multiseg_cli.files.records import STATE_FOLDER, failure_path, read_failures, read_records
+from multiseg_cli.errors import UsageError
+from multiseg_cli.files.custody import unchecked_folder
+from multiseg_cli.files.records import (
+    STATE_FOLDER,
+    Record,
+    failure_path,
+    read_entry,
+    read_failures,
+    read_records,
+    unreadable_records,
+)
 
 
 def open_folder(folder: Path) -> None:
@@ -22,7 +30,7 @@ def open_folder(folder: Path) -> None:
 
 
 def close_folder(folder: Path, settings: set[str], request: Request) -> Iterator[str]:
-    """Join the regions tables, and yield what the user should know about the folder."""
+    """Join its results, and yield what the user should know about the folder."""
     for failure in read_failures(folder):
         if not os.path.lexists(failure.source):
             failure_path(folder, failure.stem, failure.source).unlink(missing_ok=True)
@@ -30,9 +38,21 @@ def close_folder(folder: Path, settings: set[str], request: Request) -> Iterator
         return
     if count := _count_other_results(folder, settings):
         yield f"{folder} also holds {count} result{'s' * (count != 1)} made with other settings"
+
+    damaged: list[Path] = []
+
+    def matching() -> list[Record]:
+        """Every result with these settings, whichever call, shard or machine made it."""
+        records = list(read_records(folder))
+        # Another call may have written a record since these were read.
+        damaged[:] = [p for p in unreadable_records(folder, records) if not read_entry(Record, p)]
+        return [record for record in records if shared_settings(record.keys) in settings]
+
     for name in request.targets():
-        if table := combined_table(folder, name):
-            _combine(folder, name, table, settings)
+        yield from join(folder, name, matching)
+    yield from (f"{path} is damaged, so its image is left out; run it again" for path in damaged)
+    if (kept := unchecked_folder(folder)).exists():
+        yield f"{kept} holds replaced files that may have edits; delete it if they have none"
 
 
 def _count_other_results(folder: Path, settings: set[str]) -> int:
@@ -49,20 +69,3 @@ def _count_other_results(folder: Path, settings: set[str]) -> int:
     for name in others - set(found):
         (markers / name).unlink(missing_ok=True)
     return sum(name not in settings for name in found)
-
-
-def _combine(folder: Path, name: str, table: Path, settings: set[str]) -> None:
-    """Join every table made with these settings, whichever call, shard or machine made it."""
-    from multiseg_cli.files.write.tables import combine_regions
-
-    with Slot.locked(folder, f"/{table.name}") as slot:  # No image's stem starts with a slash.
-        if table.exists() and not is_our_table(table):
-            raise InputError(f"{table} exists and is not a regions table; move it and run again")
-        parts = [
-            folder / path
-            for record in read_records(folder)
-            if shared_settings(record.keys) in settings and (path := record.output(name))
-        ]
-        if parts := [part for part in parts if part.exists()]:
-            combine_regions(parts, slot.staging / table.name)
-            shutil.move(slot.staging / table.name, table)

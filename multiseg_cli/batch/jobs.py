@@ -17,6 +17,7 @@ from multiseg_cli.batch.slot import Slot, describe_clash, folder_of
 from multiseg_cli.batch.staging import Log, Staged, stage
 from multiseg_cli.errors import InputError, MultisegError, UsageError
 from multiseg_cli.files import atomic
+from multiseg_cli.files.custody import digest_of
 from multiseg_cli.files.records import Failure, Record, failure_path, read_entry
 from multiseg_cli.files.result import Result
 
@@ -78,17 +79,19 @@ class Job(ABC):
 
     def attempt(self) -> Outcome:
         """Do the job. Nothing that goes wrong here stops the batch."""
-        folder = self.folder
+        folder, log = self.folder, Log()
         try:
             plan = self._checked_plan()
             folder = plan.folder
-            self._clear_the_way(plan)
-            with Slot.locked(folder, self.stem) as slot:
-                outcome = self._complete(slot, plan)
+            self._clear_the_way(plan, log)
+            with Slot.locked(folder, self.stem, log.notes) as slot:
+                outcome = self._complete(slot, plan, log)
             failure_path(folder, self.stem, self.item.path).unlink(missing_ok=True)
             return outcome
         except Exception as error:
-            return self.fail(error, folder)
+            outcome = self.fail(error, folder)
+            # A file that was set aside must be told of, whatever came after.
+            return dataclasses.replace(outcome, messages=(*log.notes, *outcome.messages))
 
     def inspect(self) -> Outcome:
         """Say how the job stands, and change nothing."""
@@ -98,7 +101,7 @@ class Job(ABC):
             slot.check_owner(plan.source, plan.digest)
         except Exception as error:
             return Outcome(self.name, "failed", (explain(error),))
-        if self._is_done(slot, plan):
+        if self._is_done(slot, plan, slot.current(plan.keys)):
             return Outcome(self.name, "reused")
         if failure := read_entry(Failure, failure_path(plan.folder, self.stem, self.item.path)):
             return Outcome(self.name, "failed", (failure.error,))
@@ -123,41 +126,38 @@ class Job(ABC):
             raise InputError(self.problem)
         return self.plan()
 
-    def _clear_the_way(self, plan: Plan) -> None:  # noqa: B027 (a hook)
+    def _clear_the_way(self, plan: Plan, log: Log) -> None:  # noqa: B027 (a hook)
         """Remove the source's outdated results under other stems than this job's."""
 
-    def _is_done(self, slot: Slot, plan: Plan) -> bool:
+    def _is_done(self, slot: Slot, plan: Plan, current: set[str]) -> bool:
         if slot.record is None or slot.record.keys != plan.keys:
             return False
-        current = slot.current(plan.keys)
         filled = set(map(folder_of, current))
-        return current == slot.record.outputs and filled >= self.request.targets().keys()
+        return current == slot.record.outputs.keys() and filled >= self.request.targets().keys()
 
-    def _complete(self, slot: Slot, plan: Plan) -> Outcome:
+    def _complete(self, slot: Slot, plan: Plan, log: Log) -> Outcome:
         slot.check_owner(plan.source, plan.digest)
         settings, earlier = shared_settings(plan.keys), slot.record
-        if earlier and self._is_done(slot, plan):
+        kept = slot.current(plan.keys)
+        if earlier and self._is_done(slot, plan, kept):
             if not slot.is_owned_by(plan.source):
                 slot.write_record(dataclasses.replace(earlier, source=plan.source))
-            return Outcome(self.name, "reused", (), plan.folder, settings)
+            return Outcome(self.name, "reused", tuple(log.notes), plan.folder, settings)
 
-        kept = slot.current(plan.keys)
-        log = Log(slot.keep_only(kept, plan.inputs))
+        slot.keep_only(kept, plan.inputs)
         replaces = earlier is not None and earlier.keys != plan.keys
         try:
             result, staged = self._make(plan, kept, slot.staging, log)
-            record = self._record(plan, result, staged, kept, log)
-            slot.publish(staged.files, record)
+            record = self._record(plan, result, staged, slot.record, log)
+            slot.publish(staged.files, record, plan.inputs)
         except InputError as error:
             if replaces:
                 raise InputError(f"{error} (its outdated result was removed)") from error
             raise
         state: Literal["done", "replaced"] = "replaced" if replaces else "done"
-        return Outcome(self.name, state, tuple(record.notes), plan.folder, settings)
+        return Outcome(self.name, state, tuple(dict.fromkeys(log.notes)), plan.folder, settings)
 
-    def _make(
-        self, plan: Plan, kept: dict[str, int], staging: Path, log: Log
-    ) -> tuple[Result, Staged]:
+    def _make(self, plan: Plan, kept: set[str], staging: Path, log: Log) -> tuple[Result, Staged]:
         filled = set(map(folder_of, kept))
         targets = {name: t for name, t in self.request.targets().items() if name not in filled}
         result = plan.make(any(kind.needs_pixels for kind, _ in targets.values()), log)
@@ -165,8 +165,10 @@ class Job(ABC):
         return result, stage(result, plan.cuts, self.request.min_size, targets, staging, log)
 
     def _record(
-        self, plan: Plan, result: Result, staged: Staged, kept: dict[str, int], log: Log
+        self, plan: Plan, result: Result, staged: Staged, kept: Record | None, log: Log
     ) -> Record:
+        sizes = {path: file.stat().st_size for path, file in staged.files.items()}
+        digests = {path: digest_of(file) for path, file in staged.files.items()}
         return Record(
             stem=self.stem,
             version=__version__,
@@ -178,7 +180,8 @@ class Job(ABC):
             orientation=result.metadata.orientation,
             cuts=staged.cuts,
             min_size=self.request.min_size,
-            outputs=kept | {path: file.stat().st_size for path, file in staged.files.items()},
+            outputs=kept.outputs | sizes if kept else sizes,
+            digests=kept.digests | digests if kept else digests,
             facts=result.segmentation.facts,
             notes=list(dict.fromkeys(log.notes)),
             timings={step: round(seconds, 5) for step, seconds in log.timings.items()},

@@ -114,21 +114,21 @@ class SegmentJob(Job):
         }
         return Result.of(source, segmentation, name=self.stem, provenance=provenance)
 
-    def _clear_the_way(self, plan: Plan) -> None:
+    def _clear_the_way(self, plan: Plan, log: Log) -> None:
         """A file that has lost frames, or has become a stack, leaves results under other stems."""
         if (self.frame or 1) != self.frames:
             return
         if self.frame is not None:
             failure_path(plan.folder, self.item.stem, self.item.path).unlink(missing_ok=True)
-            self._retire(plan, iter([None]))
-        self._retire(plan, itertools.count((self.frame or 0) + 1))
+            self._retire(plan, log, iter([None]))
+        self._retire(plan, log, itertools.count((self.frame or 0) + 1))
 
-    def _retire(self, plan: Plan, frames: Iterator[int | None]) -> None:
+    def _retire(self, plan: Plan, log: Log, frames: Iterator[int | None]) -> None:
         for stem in (frame_stem(self.item.stem, frame) for frame in frames):
             seen = Slot(plan.folder, stem)
             if not (seen.record and seen.is_owned_by(plan.source)):
                 return
             if seen.record.digest != plan.digest:
-                with Slot.locked(plan.folder, stem) as slot:
+                with Slot.locked(plan.folder, stem, log.notes) as slot:
                     if slot.is_owned_by(plan.source):
                         slot.keep_only({}, plan.inputs)

@@ -1,5 +1,6 @@
 """Run jobs on this machine's threads, as many at once as its cores and memory allow."""
 
+import dataclasses
 import functools
 import math
 import os
@@ -51,16 +52,19 @@ def run_on_threads(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Out
     cap_blas_threads()
     machine.keep_freed_memory()
     with machine.memory_ceiling():
-        alone: Iterable[Job] = jobs
-        if threads > 1:
-            alone = crowded_out = []
-            for job, outcome in _side_by_side(jobs, threads):
-                if outcome.messages == (OUT_OF_MEMORY,):
-                    crowded_out.append(job)
-                else:
-                    yield job, outcome
-        for job in alone:
-            yield job, job.attempt()
+        if threads == 1:
+            yield from ((job, job.attempt()) for job in jobs)
+            return
+        crowded_out = []
+        for job, outcome in _side_by_side(jobs, threads):
+            if outcome.messages[-1:] == (OUT_OF_MEMORY,):
+                crowded_out.append((job, outcome.messages[:-1]))
+            else:
+                yield job, outcome
+        for job, notes in crowded_out:
+            outcome = job.attempt()
+            messages = tuple(dict.fromkeys([*notes, *outcome.messages]))
+            yield job, dataclasses.replace(outcome, messages=messages)
 
 
 def _side_by_side(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Outcome]]:

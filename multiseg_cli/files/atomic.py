@@ -1,7 +1,9 @@
 """Writes that leave either the whole new file or the old one."""
 
 import contextlib
+import errno
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -36,3 +38,16 @@ def write_bytes(path: Path, content: bytes | bytearray) -> None:
 def write_text(path: Path, content: str) -> None:
     with writing(path, text=True) as file:
         file.write(content)
+
+
+def move(source: Path, target: Path) -> None:
+    """Unlike ``shutil.move``, never copy over the target, on Windows or between disks."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        source.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        with source.open("rb") as original, writing(target) as copy:
+            shutil.copyfileobj(original, copy)
+        source.unlink()

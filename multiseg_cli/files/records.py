@@ -1,16 +1,19 @@
 """What an output folder says about itself: a record per finished result, and the failures.
 
-``records/STEM.json`` is written last, so a record means that its outputs are whole. Failures are
+``records/STEM.json`` is written last, and holds a digest of each output. Failures are
 kept apart, in the hidden state folder, so that a bad image leaves no output.
 """
 
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
+
+from multiseg_cli.files import atomic
+from multiseg_cli.files.result import as_json
 
 FORMAT = 1
 STATE_FOLDER = ".multiseg"
@@ -40,6 +43,8 @@ class Record:
     notes: list[str]  # What the command said about this image.
     timings: dict[str, float]  # Seconds to "read", "segment" and "write".
     keys: dict[str, str]  # Fingerprints of the "settings", the "segmentation" and the "cut".
+    # SHA-256 by the same paths as ``outputs``. Release 0.1.0 kept none.
+    digests: dict[str, str] = dataclasses.field(default_factory=dict)
     format: int = FORMAT
 
     def output(self, folder_name: str) -> str | None:
@@ -73,6 +78,23 @@ def read_records(folder: Path) -> Iterator[Record]:
     return _read_all(Record, folder / "records")
 
 
+def unreadable_records(folder: Path, records: Iterable[Record]) -> list[Path]:
+    """The files that lie among the folder's ``records`` but gave none."""
+    known = {record_path(folder, record.stem) for record in records}
+    return sorted(set((folder / "records").rglob("[!.]*.json")) - known)
+
+
+def write_record(path: Path, record: Record) -> None:
+    values = json.loads(json.dumps(vars(record), default=as_json))
+    atomic.write_text(path, json.dumps(values | {"seal": fingerprint(values)}, indent=1) + "\n")
+
+
+def is_edited(path: Path) -> bool:
+    """Whether a readable record no longer fits the seal that it was written with."""
+    values = json.loads(path.read_bytes())
+    return "seal" in values and values.pop("seal") != fingerprint(values)
+
+
 def read_failures(folder: Path) -> list[Failure]:
     failures = _read_all(Failure, folder / STATE_FOLDER / "failed")
     return sorted(failures, key=lambda failure: failure.stem)
@@ -84,7 +106,8 @@ def read_entry(kind: type[Entry], path: Path) -> Entry | None:
         values = json.loads(path.read_bytes())
         if values["format"] != FORMAT:
             return None
-        return kind(**{field.name: values[field.name] for field in dataclasses.fields(kind)})
+        names = (field.name for field in dataclasses.fields(kind))
+        return kind(**{name: values[name] for name in names if name in values})
     except (OSError, ValueError, LookupError, TypeError):
         return None
 

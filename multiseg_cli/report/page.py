@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
@@ -11,9 +10,17 @@ from typing import Any, NamedTuple
 from tqdm.contrib.concurrent import thread_map
 
 from multiseg_cli import __version__
+from multiseg_cli.batch.locks import locked
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files import atomic
-from multiseg_cli.files.records import Record, fingerprint, read_failures, read_records, record_path
+from multiseg_cli.files.custody import SharedFile
+from multiseg_cli.files.records import (
+    Record,
+    fingerprint,
+    read_failures,
+    read_records,
+    unreadable_records,
+)
 from multiseg_cli.report.scenes import shell_word, write_scene
 
 PAGE = "index.html"
@@ -39,9 +46,10 @@ def write_report(folder: Path, *, jobs: int) -> Report:
     failures = [{"source": f.source, "error": f.error} for f in read_failures(folder)]
     if not records and not failures:
         raise UsageError(f"{folder} holds no results; give an output folder of `multiseg run`")
-    if report.page.exists() and _SIGNATURE not in report.page.read_bytes():
+    page = SharedFile(folder, PAGE, _SIGNATURE)
+    if page.is_foreign:
         raise UsageError(f"{report.page} is not a multiseg report; move it out of the way")
-    for path in _unreadable_records(folder, records):
+    for path in unreadable_records(folder, records):
         report.problems.append(f"{path}: damaged, or of another format")
         failures.append({"source": str(path), "error": "damaged, or of another format"})
 
@@ -66,17 +74,14 @@ def write_report(folder: Path, *, jobs: int) -> Report:
     absolute = folder.resolve()
     quoted_folder = shell_word(f"{absolute}{os.sep}")
     batch = {"title": absolute.name, "folder": quoted_folder, "images": images}
-    atomic.write_text(report.page, _render(batch | {"failures": failures}))
+    with locked(folder, f"/{PAGE}") as staging:
+        atomic.write_text(staging / PAGE, _render(batch | {"failures": failures}))
+        report.warnings.extend(page.replace(staging / PAGE))
     used = {image["asset"] for image in images}
     for path in (folder / ASSETS).glob("*"):
         if _ASSET_NAME.fullmatch(path.name) and f"{ASSETS}/{path.stem}" not in used:
             path.unlink(missing_ok=True)
     return report
-
-
-def _unreadable_records(folder: Path, records: Sequence[Record]) -> list[Path]:
-    known = {record_path(folder, record.stem) for record in records}
-    return sorted(set((folder / "records").rglob("[!.]*.json")) - known)
 
 
 def _prepare(folder: Path, record: Record) -> tuple[str, str | None]:

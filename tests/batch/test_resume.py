@@ -1,6 +1,5 @@
 import errno
 import json
-import shutil
 import signal
 from pathlib import Path
 
@@ -18,6 +17,8 @@ from batch.harness import (
     start,
     wait_until,
 )
+
+from multiseg_cli.files import atomic
 
 
 def test_only_what_is_missing_is_done():
@@ -99,7 +100,7 @@ def test_a_disk_that_fills_at_any_step_is_recovered_from(earlier, moves_left, mo
     run(save("a.png"), "-k", "5,6", "-o", "clean")
     if earlier:
         run("a.png", *earlier, "-o", "out")
-    allowance, move = iter(range(moves_left)), shutil.move
+    allowance, move = iter(range(moves_left)), atomic.move
 
     def filling(source, target):
         if next(allowance, None) is None:
@@ -107,7 +108,7 @@ def test_a_disk_that_fills_at_any_step_is_recovered_from(earlier, moves_left, mo
         move(source, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "move", filling)
+        patch.setattr(atomic, "move", filling)
         assert "no space left" in run("a.png", "-k", "5,6", "-o", "out", status=1).stderr
     run("a.png", "-k", "5,6", "-o", "out")
     found, expected = files("out"), files("clean")

@@ -124,5 +124,5 @@ def test_the_combined_table_follows_a_shell_loop_and_never_mixes_settings():
 def test_someone_elses_table_is_left_alone():
     Path("regions.csv").write_text("mine")
     result = run(save("a.png"), "--save", "regions", "-o", ".", status=1)
-    assert "not a regions table" in result.stderr
+    assert "is not multiseg's" in result.stderr
     assert Path("regions.csv").read_text() == "mine"
