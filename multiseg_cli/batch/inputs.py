@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from multiseg_cli.files.records import STATE_FOLDER
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 
 OTHER_OUTPUT_FOLDERS = ("records", "report")
+# A byte order mark, or a lone dot, slash or line end between NULs. Split at its NULs, such a list
+# would name "." and "/".
+WIDE_TEXT = re.compile(rb"\A(\xff\xfe|\xfe\xff)|\0[./\\\r\n]\0|\0\r?\n\Z")
 
 
 class Input(NamedTuple):
@@ -40,6 +44,8 @@ class Shard(NamedTuple):
 
 def split_list(listing: bytes) -> list[str]:
     """Paths one to a line, or ended by NUL as ``find -print0`` gives them."""
+    if WIDE_TEXT.search(listing):
+        raise UsageError("the list of inputs is UTF-16 or UTF-32 text; save it as UTF-8")
     lines = listing.split(b"\0") if b"\0" in listing else listing.splitlines()
     return [os.fsdecode(line).removeprefix("\ufeff") for line in lines if line.strip()]
 

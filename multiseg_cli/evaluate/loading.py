@@ -17,10 +17,10 @@ from multiseg_cli.evaluate.scores import (
     score_ucm2,
 )
 from multiseg_cli.evaluate.truth import read_truth
+from multiseg_cli.files.read.boundary_maps import scale_boundary_map
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.read.labels import read_labels
-from multiseg_cli.files.read.layers import BRIGHT_BACKGROUND
 
 
 def score_files(kind: str, files: Sequence[Path], truth_file: Path, thresholds: int) -> ImageScore:
@@ -53,16 +53,14 @@ def score_files(kind: str, files: Sequence[Path], truth_file: Path, thresholds: 
 
 
 def read_strength(path: Path) -> Doubles:
-    """A soft boundary map, with white as 1. Floats, and a map of 0 and 1, are taken as they are."""
+    """A soft boundary map, with white as 1."""
     pixels = read_source(path).pixels
     if np.any(pixels[..., 1:] != pixels[..., :1]):
         raise InputError("a boundary map must be grey, not coloured")
-    strength = pixels[..., 0].astype(np.float64)
-    if pixels.dtype in (np.uint8, np.uint16) and strength.max() > 1:
-        strength /= np.iinfo(pixels.dtype).max
-    if np.count_nonzero(strength > BRIGHT_BACKGROUND) > strength.size / 2:
-        raise InputError("this boundary map is mostly bright; draw boundaries on black")
-    return strength
+    # One threshold is tried on all the images, so none may be scaled by its own maximum.
+    if pixels.dtype.kind == "f" and not pixels.max() <= 1:
+        raise InputError("a boundary map of floats must be from 0 to 1")
+    return scale_boundary_map(pixels[..., 0], "this boundary map", np.float64)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
 """What a writer is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,6 +38,7 @@ class Result:
         cls, source: Source, segmentation: Segmentation, *, name: str, provenance: dict[str, Any]
     ) -> "Result":
         valid = source.image.valid
+        segmentation = replace(segmentation, notes=source.notes + segmentation.notes)
         return cls(name, segmentation, valid, source.origin, source.metadata, provenance, source)
 
 

@@ -19,8 +19,9 @@ CHANNELS_AT_LIMIT = 8
 # HEIF is listed so that a phone's photos are refused by name rather than passed over.
 IMAGE_SUFFIXES = frozenset(
     {".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".webp", ".avif", ".gif", ".bmp"}
-    | {".tif", ".tiff", ".btf", ".gtif", ".lsm", ".stk", ".svs", ".jp2", ".j2k", ".qoi", ".tga"}
-    | {".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".npy", ".heic", ".heif"}
+    | {".tif", ".tiff", ".btf", ".tf2", ".tf8", ".gtif", ".gtiff", ".geotiff", ".ptif", ".ptiff"}
+    | {".lsm", ".stk", ".svs", ".qptiff", ".ndpi", ".jp2", ".jpx", ".jpf", ".j2k", ".j2c", ".jpc"}
+    | {".qoi", ".tga", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".npy", ".heic", ".heif"}
 )
 
 
@@ -79,7 +80,8 @@ class Metadata:
     """What outlives the pixels. Every field is a JSON value.
 
     ``orientation`` is the EXIF turn that was applied (1: none), ``geo_tags`` holds GeoTIFF tags by
-    name, and ``pixel_size`` is the upright (width, height) of a pixel in ``unit``.
+    name, and ``pixel_size`` is the upright (width, height) of a pixel in ``unit``. On a map that
+    is the middle pixel's size on the ground.
     """
 
     is_tiff: bool = False
@@ -93,10 +95,12 @@ class Metadata:
 class Source:
     """One frame, for the engine (``image``) and for the writers.
 
-    ``pixels`` is (H, W, C): the chosen channels, upright, in the file's own units.
+    ``pixels`` is (H, W, C): the chosen channels, upright, in the file's own units. ``notes`` tell
+    the user what was guessed.
     """
 
     image: "Image"
     pixels: "NDArray[Any]"
     origin: Origin
     metadata: Metadata
+    notes: tuple[str, ...] = ()

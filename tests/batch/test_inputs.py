@@ -29,6 +29,20 @@ def test_a_list_on_standard_input(listing, dash):
     assert set(files("out/labels")) == {"a b.png", "c.png"}
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize("listing", ["a.png\r\n", "a.png", "x\n"])
+def test_a_list_in_wide_text_is_refused_before_any_work(encoding, listing):
+    save("a.png"), save("x/unlisted.png")
+    assert "UTF-8" in run("-", "-o", "out", stdin=listing.encode(encoding), status=2).stderr
+    assert not Path("out").exists()
+
+
+def test_every_suffix_of_a_format_is_found():
+    for suffix in ("qptiff", "TF8", "ptif", "jpx", "j2c"):
+        save("in/a.png").rename(f"in/{suffix}.{suffix}")
+    assert "5 done" in run("in").stderr
+
+
 def test_no_images_is_bad_usage():
     Path("empty").mkdir()
     assert "no images" in run("empty", status=2).stderr

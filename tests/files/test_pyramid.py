@@ -11,6 +11,12 @@ from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.source import Metadata, Origin, ReadOptions
 from multiseg_cli.files.write.pyramid import write_pyramid
 
+UTM = {
+    "ModelPixelScaleTag": [1.0, 2.0, 0.0],
+    "ModelTiepointTag": [0.0, 0.0, 0.0, 500000.0, 4100000.0, 0.0],
+    "GeoKeyDirectoryTag": [1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32610],
+}
+
 
 @pytest.fixture
 def result(make_result, random_hierarchy):
@@ -19,7 +25,7 @@ def result(make_result, random_hierarchy):
     return dataclasses.replace(
         make_result(
             hierarchy.leaves,
-            metadata=Metadata(True, 6, {"ModelPixelScaleTag": [1.0, 2.0, 0.0]}, (1.0, 2.0), "m"),
+            metadata=Metadata(True, 6, UTM, (1.0, 2.0), "m"),
             hierarchy=hierarchy,
             summary=lambda: {"leaves": np.arange(4.0)},
             facts={"scale": np.float32(0.5)},

@@ -1,6 +1,8 @@
 import hashlib
 import os
 import struct
+import subprocess
+import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePath
@@ -10,6 +12,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 import pytest
+import tifffile
 
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.folders import find_companion
@@ -293,3 +296,109 @@ def test_rereading_needs_the_same_source_but_not_the_mask_file(tmp_path, rgb, gr
     path.unlink()
     with pytest.raises(InputError, match="no such file"):
         reread_source(first.origin, first.image.valid)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("white", [100, 4095])
+def test_netpbm_as_text_gives_what_the_binary_form_does(tmp_path, rgb, channels, white):
+    values = (rgb[..., :channels].astype(int) * white // 255).ravel()
+    text = f"P{2 + channels // 3}\n# 5 5\n28 20\n{white}\n# rows\n{' '.join(map(str, values))}\n"
+    (path := tmp_path / "a.pnm").write_text(text)
+    np.testing.assert_array_equal(read_source(path).pixels.ravel(), values)
+    for damaged in (text[:-40], text.replace("rows\n", "rows\n9999 "), text[:-40] + "x" * 40):
+        path.write_text(damaged)
+        with pytest.raises(InputError, match="damaged"):
+            read_source(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.webp", {"quality": 60}),
+        ("a.avif", {"quality": 60}),
+        ("a.jp2", {"irreversible": True, "quality_layers": [12]}),
+        ("a.tif", {"compression": "webp", "compressionargs": {"level": 60, "lossless": False}}),
+    ],
+)
+def test_a_mask_in_any_lossy_format_keeps_its_shape(tmp_path, name, options):
+    y, x = np.ogrid[:64, :80]
+    disc = np.hypot(x - 37, y - 30) < 21
+    paint = np.random.default_rng(0).integers(235, 256, (64, 80, 3), np.uint8)
+    painted, mask = disc[..., np.newaxis] * paint, tmp_path / name
+    (tifffile.imwrite if name == "a.tif" else save)(mask, painted, **options)
+    assert (read_source(mask).pixels.any(axis=2) != disc).sum() > 50
+    valid = read_source(save(tmp_path / "a.png", painted), None, ReadOptions(mask=mask)).image.valid
+    assert (valid != disc).sum() <= 3
+    with pytest.raises(InputError, match="lossy"):
+        read_labels(mask)
+
+
+@pytest.mark.parametrize("suffix", ["webp", "jp2"])
+def test_a_lossless_mask_keeps_its_dark_greys(tmp_path, grey, suffix):
+    mask = save(tmp_path / f"a.{suffix}", grey * (grey > 40), lossless=True)
+    valid = read_source(mask, options=ReadOptions(mask=mask)).image.valid
+    np.testing.assert_array_equal(valid, grey > 40)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_that_stops_early_is_refused_though_it_seems_to_end(tmp_path, mode, options, capfd):
+    noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+    noise[-32:, -32:] = 128  # As the filler is, which is no reason to refuse it.
+    path = tmp_path / "a.jpg"
+    PIL.Image.fromarray(noise).convert(mode).save(path, quality=90, **options)
+    content = path.read_bytes()
+    path.write_bytes(content + b"a phone's notes" + bytes(100))
+    assert read_source(path).image.shape == (96, 96)
+    for share in (0.3, 0.5, 0.65):
+        kept = content[: int(share * len(content))]
+        for damaged in (kept + b"\xff\xd9", kept.ljust(4 * len(content), b"\0")):
+            path.write_bytes(damaged)
+            with pytest.raises(InputError, match="cut short"):
+                read_source(path)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("suffix", ["png", "jp2"])
+def test_alpha_masks_unless_it_is_chosen_as_a_channel(tmp_path, rgb, grey, suffix):
+    alpha = (grey > 99) * np.uint8(255)
+    path = save(tmp_path / f"a.{suffix}", np.dstack([rgb, alpha]))
+    np.testing.assert_array_equal(read_source(path).image.valid, grey > 99)
+    chosen = read_source(path, options=ReadOptions(channels=(4,)))
+    np.testing.assert_array_equal(chosen.pixels[..., 0], alpha)
+    assert chosen.image.valid.all()
+
+
+def test_pillows_size_guard_is_never_touched(tmp_path, rgb):
+    script = """
+import pathlib, sys, types
+import PIL.Image
+
+class Watched(types.ModuleType):
+    def __setattr__(self, name, value):
+        assert name != "MAX_IMAGE_PIXELS"  # Even for a moment, as other threads would see it.
+        super().__setattr__(name, value)
+
+PIL.Image.MAX_IMAGE_PIXELS = 10
+PIL.Image.__class__ = Watched
+from multiseg_cli.files.read.images import read_source
+for path in sys.argv[1:]:
+    assert read_source(pathlib.Path(path)).image.shape == (20, 28)
+assert PIL.Image.MAX_IMAGE_PIXELS == 10
+"""
+    paths = [save(tmp_path / f"a.{suffix}", rgb) for suffix in ("png", "jpg", "bmp")]
+    subprocess.run([sys.executable, "-c", script, *paths], check=True)
+
+
+def test_a_stack_left_open_at_exit_says_nothing(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((2, 8, 8, 1)))
+    script = """
+import pathlib, sys, numpy
+from multiseg_cli.files.read import formats, images
+path = pathlib.Path(sys.argv[1])
+images.read_source(path, 1)
+numpy.left_open = formats.open_decoder(path)  # It outlives numpy's own names.
+sys.kept = numpy, sys.modules[type(numpy.left_open).__module__]
+"""
+    command = [sys.executable, "-c", script, tmp_path / "a.npy"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""

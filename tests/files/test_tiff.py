@@ -8,8 +8,10 @@ import tifffile
 
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.images import probe, read_source
+from multiseg_cli.files.result import Result
 from multiseg_cli.files.source import ReadOptions
 from multiseg_cli.files.write.kinds import KINDS
+from multiseg_cli.regions.segmentation import Segmentation
 
 UTM = [
     (33550, "d", 3, (10.0, 20.0, 0.0), True),
@@ -208,4 +210,101 @@ def test_outlines_are_in_map_coordinates(save, tmp_path, grey, make_result):
     assert shell(dataclasses.replace(metadata, geo_tags=centred))[0] == [-5, 10]
     matrix = [0, 2, 0, 500000, 3, 0, 0, 4100000, 0, 0, 0, 0, 0, 0, 0, 1]
     rotated = metadata.geo_tags | {"ModelTransformationTag": matrix}
+    del rotated["ModelPixelScaleTag"], rotated["ModelTiepointTag"]
     assert shell(dataclasses.replace(metadata, geo_tags=rotated))[1:3] == [[4, 0], [4, 9]]
+
+
+def test_named_channels_win_over_a_guess_at_alpha(save, rgb, grey):
+    stains = np.dstack([rgb, grey > 200]).astype(np.uint16) * 16
+    path = save(stains)
+    for channels in ((1, 2, 3), (4,), (1, 2, 3, 4)):
+        source = read_source(path, options=ReadOptions(channels=channels))
+        np.testing.assert_array_equal(source.pixels, stains[..., np.subtract(channels, 1)])
+        assert source.image.valid.all() and not source.notes
+    source = read_source(path)
+    [note] = Result.of(source, Segmentation(), name="a", provenance={}).segmentation.notes
+    assert f"masked the {np.sum(grey <= 200)} pixels" in note and "--channels 1,2,3,4" in note
+
+
+@pytest.mark.parametrize("fourth", [0, -1, np.nan])
+def test_a_guess_never_masks_the_whole_picture(save, rgb, fourth):
+    band = np.full(rgb.shape[:2], fourth)
+    source = read_source(save(np.dstack([rgb, band]).astype(np.float32), photometric="rgb"))
+    assert source.pixels.shape[2] == 4 and not source.notes
+    assert source.image.valid.all() or np.isnan(fourth)
+
+
+@pytest.mark.parametrize("shape", [(60, 80, 20), (122, 68, 24), (29, 29, 40)])
+def test_a_cube_without_named_axes_is_refused_with_the_remedy(save, shape):
+    cube = np.random.default_rng(0).integers(0, 99, shape, np.uint8)
+    with pytest.raises(InputError, match=f"frames of .* from {shape[2]} channels.*'YXC'"):
+        probe(save(cube))
+    np.testing.assert_array_equal(read_source(save(cube, metadata={"axes": "YXC"})).pixels, cube)
+    assert probe(save(cube, metadata={"axes": "ZYX"})).frames == shape[0]
+
+
+@pytest.mark.parametrize("shape", [(31, 61, 57), (40, 48, 64), (300, 64, 32), (32, 32, 32)])
+def test_an_ordinary_stack_needs_no_named_axes(save, shape):
+    assert probe(save(np.zeros(shape, np.uint8))) == (*shape[1:], 1, shape[0])
+
+
+@pytest.mark.parametrize("layout", ["in each file", "in a companion", "renamed"])
+def test_one_time_point_of_an_ome_set_keeps_its_channels_and_size(tmp_path, layout):
+    planes = np.random.default_rng(0).integers(0, 4096, (2, 2, 3, 20, 28), np.uint16)  # TZCYX
+    links = "".join(
+        f'<TiffData FirstT="{t}" PlaneCount="6"><UUID FileName="{t}.tif">urn:uuid:{t}</UUID>'
+        "</TiffData>"
+        for t in range(2)
+    )
+    image = (
+        '<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XYCZT" Type="uint16" SizeX="28" '
+        f'SizeY="20" SizeC="3" SizeZ="2" SizeT="2" PhysicalSizeX="0.5">{links}</Pixels></Image>'
+    )
+    ome = (
+        '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:{}">{}</OME>'
+    )
+    if layout == "in a companion":
+        (tmp_path / "set.companion.ome").write_text(ome.format(9, image))
+        image = '<BinaryOnly MetadataFile="set.companion.ome" UUID="urn:uuid:9"/>'
+    paths = [tmp_path / f"{t}{'-copy' * (layout == 'renamed')}.tif" for t in range(2)]
+    for t, path in enumerate(paths):
+        options = {"description": ome.format(t, image), "metadata": None}
+        tifffile.imwrite(path, planes[t], photometric="minisblack", **options)
+    for t, path in enumerate(paths):
+        assert probe(path) == (20, 28, 3, 2)
+        source = read_source(path, 2)
+        np.testing.assert_array_equal(source.pixels, np.moveaxis(planes[t, 1], 0, 2))
+        assert source.metadata.pixel_size == (0.5, 0.5) and not source.image.is_colour
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_an_inverted_imagej_table_leaves_the_measurements(save, rgb, channels):
+    planes = np.moveaxis(rgb[..., :channels], 2, 0).astype(np.uint16)
+    note = f"ImageJ=1.54f\nimages={channels}\nchannels={channels}\nmode=grayscale\n"
+    path = save(planes, photometric="miniswhite", description=note, metadata=None)
+    np.testing.assert_array_equal(read_source(path).pixels, rgb[..., :channels])
+
+
+@pytest.mark.parametrize(("size", "unit", "metres"), [(2e-10, "m", 1), (3e10, "nm", 1e-9)])
+def test_labels_keep_a_pixel_size_that_tiff_cannot_hold(
+    save, tmp_path, grey, make_result, size, unit, metres
+):
+    sizes = {"PhysicalSizeX": size, "PhysicalSizeXUnit": unit, "PhysicalSizeYUnit": unit}
+    metadata = read_source(save(grey, ome=True, metadata=sizes)).metadata
+    (path,) = KINDS["labels"].write(tmp_path / "labels", make_result(grey, metadata=metadata))
+    kept = read_source(path).metadata
+    factor = {"pm": 1e-12, "um": 1e-6}[kept.unit]
+    np.testing.assert_allclose(np.multiply(kept.pixel_size, factor), size * metres, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"tile": (16, 16)}, {"rowsperstrip": 3}, {"tile": (16, 16), "compression": "packbits"}],
+)
+def test_a_picture_cut_short_is_not_filled_in(save, rgb, options):
+    path = save(rgb, metadata=None, **options)
+    content = path.read_bytes()
+    for length in range(len(content) // 2, len(content), 101):
+        path.write_bytes(content[:length])
+        with pytest.raises(InputError, match="cut short"):
+            read_source(path)

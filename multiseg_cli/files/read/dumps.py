@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Ints
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.geo import check_geo_tags
+from multiseg_cli.files.maps import check_geo_tags, placed
 from multiseg_cli.files.result import DUMP_FORMAT, SUMMARY_PREFIX, Result
 from multiseg_cli.files.source import (
     DEFAULT_MAX_PIXELS,
@@ -85,6 +85,8 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         default_threshold=threshold,
     )
     origin, metadata = _origin(header["origin"], max_pixels), _metadata(header["metadata"])
+    if metadata.geo_tags:  # A map's pixel size follows from its tags, whatever was stored.
+        metadata = placed(metadata, metadata.geo_tags, valid.shape)
     provenance = dict(header["provenance"])
     return Result(str(header["name"]), segmentation, valid, origin, metadata, provenance)
 

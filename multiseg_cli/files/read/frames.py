@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import threading
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,13 +11,22 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.digests import file_version
 from multiseg_cli.files.read.failures import explained
 from multiseg_cli.files.read.formats import open_decoder
-from multiseg_cli.files.read.formats.decoder import Decoder, Frame
+from multiseg_cli.files.read.formats.decoder import Decoder, Frame, Wanted
+from multiseg_cli.files.read.positions import place
 from multiseg_cli.files.source import (
     ReadOptions,
     check_size,
 )
 
 _stacks_lock = threading.Lock()
+
+
+class _Stack:
+    """An open file that threads take turns at. It is closed when dropped, or before exit."""
+
+    def __init__(self, path: Path) -> None:
+        self.decoder, self.lock = open_decoder(path), threading.Lock()
+        weakref.finalize(self, self.decoder.close)
 
 
 def count_frames(path: Path) -> int:
@@ -34,7 +44,8 @@ def read_frame(
             raise InputError(f"has {count} frames where one image is expected; save one frame")
         if frame is not None and not 1 <= frame <= count:
             raise InputError(f"has no frame {frame}, only {count}")
-        decoded = decoder.read((frame or 1) - 1, indices=indices)
+        decoded = decoder.read((frame or 1) - 1, Wanted(indices, options.channels))
+        decoded = place(decoded, path, decoder.gdal_driver)
     return decoded.upright() if options.exif else decoded
 
 
@@ -43,14 +54,14 @@ def _opened(path: Path, *, keep: bool) -> Iterator[Decoder]:
     """Stacks stay open between frames, or finding each frame would cost a pass over the file."""
     if keep:
         with _stacks_lock:
-            decoder, lock = _open_stack(path.absolute(), file_version(path))
-        with lock:
-            yield decoder
+            stack = _open_stack(path.absolute(), file_version(path))
+        with stack.lock:
+            yield stack.decoder
     else:
         with contextlib.closing(open_decoder(path)) as decoder:
             yield decoder
 
 
 @functools.lru_cache(maxsize=4)
-def _open_stack(path: Path, version: tuple[int, ...]) -> tuple[Decoder, threading.Lock]:
-    return open_decoder(path), threading.Lock()
+def _open_stack(path: Path, version: tuple[int, ...]) -> _Stack:
+    return _Stack(path)

@@ -75,4 +75,4 @@ def _read(path: Path, frame: int | None, options: ReadOptions, valid: Mask | Non
         value_range=options.value_range,
         edges=edges,
     )
-    return Source(image, decoded.pixels, origin, decoded.metadata)
+    return Source(image, decoded.pixels, origin, decoded.metadata, decoded.notes)

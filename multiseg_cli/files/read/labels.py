@@ -23,7 +23,9 @@ def read_labels(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Ints:
     decoded = read_frame(path, None, ReadOptions(max_pixels=max_pixels), indices=True)
     pixels = decoded.pixels
     if decoded.is_lossy:
-        raise InputError("JPEG does not keep labels exact; save them as PNG or TIFF")
+        raise InputError(
+            "JPEG and other lossy codecs do not keep labels exact; save them as PNG or TIFF"
+        )
     if np.any(pixels[..., 1:] != pixels[..., :1]):
         return _number_colours(pixels)
     with np.errstate(invalid="ignore"):

@@ -1,19 +1,18 @@
 """What the user lays over an image: a mask, or another detector's boundary map."""
 
+import dataclasses
 from pathlib import Path
 
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.read.boundary_maps import scale_boundary_map
 from multiseg_cli.files.read.formats.decoder import Frame
 from multiseg_cli.files.read.frames import count_frames, read_frame
 from multiseg_cli.files.source import (
     ReadOptions,
 )
-
-# A boundary map whose median is above this was drawn dark on bright.
-BRIGHT_BACKGROUND = 0.75
 
 
 def read_mask(path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]) -> Mask:
@@ -23,7 +22,8 @@ def read_mask(path: Path, frame: int | None, options: ReadOptions, shape: tuple[
 def read_edges(
     path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]
 ) -> Floats:
-    return _as_edges(_read_layer("boundary map", path, frame, options, shape), path)
+    layer = _read_layer("boundary map", path, frame, options, shape)
+    return scale_boundary_map(layer.pixels.max(axis=2), f"the boundary map {path}")
 
 
 def _read_layer(
@@ -33,7 +33,7 @@ def _read_layer(
     try:
         if frame is not None and count_frames(path) == 1:
             frame = None
-        layer = read_frame(path, frame, options)
+        layer = read_frame(path, frame, dataclasses.replace(options, channels=None))
     except InputError as error:
         raise InputError(f"the {role} {path}: {error}") from error
     height, width = layer.pixels.shape[:2]
@@ -43,7 +43,7 @@ def _read_layer(
 
 
 def _as_mask(layer: Frame) -> Mask:
-    # JPEG rings, so its black is anything nearer to black than to the brightest value.
+    # A lossy codec rings, so its black is anything nearer to black than to the brightest value.
     black = layer.pixels.max() // 2 if layer.is_lossy else 0
     kept = np.asarray((layer.pixels > black).any(axis=2))
     painted = layer.valid()
@@ -51,16 +51,3 @@ def _as_mask(layer: Frame) -> Mask:
         return kept
     kept &= painted
     return kept if kept.any() or layer.opaque is None else painted  # Black paint on a clear layer.
-
-
-def _as_edges(layer: Frame, path: Path) -> Floats:
-    strength = layer.pixels.max(axis=2)
-    edges = np.nan_to_num(strength.astype(np.float32, order="C"), copy=False, posinf=0, neginf=0)
-    if edges.min() < 0:
-        raise InputError(f"the boundary map {path} has negative values; it must run from 0 up")
-    brightest = float(edges.max())
-    tops = (1,) if strength.dtype.kind == "f" else (1, 255, 65535)
-    edges /= next((top for top in tops if top >= brightest), brightest)
-    if np.count_nonzero(edges > BRIGHT_BACKGROUND) > edges.size / 2:
-        raise InputError(f"the boundary map {path} is mostly bright; draw boundaries on black")
-    return edges

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Ints
-from multiseg_cli.files import atomic, geo
+from multiseg_cli.files import atomic, maps
 from multiseg_cli.files.result import Result, required, with_extension
 from multiseg_cli.regions.outlines import Outlines, trace_outlines
 
@@ -18,13 +18,13 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def write_outlines(stem: Path, result: Result) -> list[Path]:
     outlines = trace_outlines(required(result.labels, "labels"))
-    tags = result.metadata.geo_tags or {}
-    to_map, code = geo.to_map(tags), geo.epsg_code(tags)
+    place = maps.locate(result.metadata.geo_tags)
+    to_map = None if place is None else place.to_map
     path = with_extension(stem, ".geojson")
     with atomic.writing(path, text=True) as file:
         file.write('{"type":"FeatureCollection",')
-        if to_map is not None and code is not None:
-            crs = {"type": "name", "properties": {"name": f"urn:ogc:def:crs:EPSG::{code}"}}
+        if place is not None and place.crs_name is not None:
+            crs = {"type": "name", "properties": {"name": place.crs_name}}
             file.write(f'"crs":{_encode(crs)},')
         file.write('"features":[')
         for i, (label, geometry) in enumerate(_geometries(outlines, to_map)):

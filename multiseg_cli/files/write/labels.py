@@ -1,26 +1,30 @@
-"""Label maps: 16-bit PNG, or TIFF for a TIFF source and for more regions than PNG can hold."""
+"""Label maps: 16-bit PNG, or TIFF for a TIFF, a map or more regions than PNG can hold."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from multiseg_cli.files import atomic
-from multiseg_cli.files.geo import GEO_TAGS
+from multiseg_cli.files.maps import as_extratags
 from multiseg_cli.files.result import Result, required, with_extension
 from multiseg_cli.files.source import Metadata
 from multiseg_cli.files.write.png import write_png
 
 GDAL_NODATA = 42113
 RESOLUTION_UNITS = {"in": "INCH", "cm": "CENTIMETER"}
+# TIFF's resolution is a ratio of 32-bit numbers, so it holds only sizes in this range.
+LEAST_SIZE, GREATEST_SIZE = 1e-9, 1e9
+METRES = {"km": 1e3, "m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "pm": 1e-12}
 
 
 def write_labels(stem: Path, result: Result) -> list[Path]:
     labels = required(result.labels, "labels")
     is_wide = labels.max() > np.iinfo(np.uint16).max
     stored = labels.view(np.uint32) if is_wide else labels.astype(np.uint16)
-    if not is_wide and not result.metadata.is_tiff:
+    if not (is_wide or result.metadata.is_tiff or result.metadata.geo_tags):
         path = with_extension(stem, ".png")
         write_png(path, stored)
         return [path]
@@ -45,18 +49,27 @@ def write_labels(stem: Path, result: Result) -> list[Path]:
 
 def _placement(metadata: Metadata) -> dict[str, Any]:
     """tifffile's arguments for the geo tags and pixel size."""
-    arguments: dict[str, Any] = {}
     if metadata.geo_tags:
-        tags: list[tuple[Any, ...]] = [(GDAL_NODATA, "s", 0, "0", True)]
-        for name, value in metadata.geo_tags.items():
-            code, kind = GEO_TAGS[name]
-            tags.append((code, kind, len(value), value.encode() if kind == "s" else value, True))
-        arguments["extratags"] = tags
-    elif metadata.pixel_size is not None:
-        unit = str(metadata.unit)
-        arguments["resolution"] = (1 / metadata.pixel_size[0], 1 / metadata.pixel_size[1])
-        arguments["resolutionunit"] = RESOLUTION_UNITS.get(unit, "NONE")
-        if unit not in RESOLUTION_UNITS:  # TIFF has no other units; ImageJ's note is the custom.
-            escaped = unit.encode("unicode_escape").decode()
-            arguments["description"] = f"ImageJ=1.11a\nunit={escaped}\n"
-    return arguments
+        return {"extratags": [(GDAL_NODATA, "s", 0, "0", True), *as_extratags(metadata.geo_tags)]}
+    if metadata.pixel_size is None:
+        return {}
+    for unit, factor in _units_for(str(metadata.unit)):
+        width, height = (side * factor for side in metadata.pixel_size)
+        if min(width, height) > LEAST_SIZE and max(width, height) < GREATEST_SIZE:
+            return {"resolution": (1 / width, 1 / height), **_unit_tags(unit)}
+    return {}
+
+
+def _units_for(unit: str) -> Iterator[tuple[str, float]]:
+    """Units to try, each with the factor to it: the source's own, then other metric ones."""
+    yield unit, 1
+    if unit in METRES:
+        yield from ((other, METRES[unit] / METRES[other]) for other in reversed(METRES))
+
+
+def _unit_tags(unit: str) -> dict[str, str]:
+    if unit in RESOLUTION_UNITS:
+        return {"resolutionunit": RESOLUTION_UNITS[unit]}
+    # TIFF has no other units; ImageJ's note is the custom.
+    escaped = unit.encode("unicode_escape").decode()
+    return {"resolutionunit": "NONE", "description": f"ImageJ=1.11a\nunit={escaped}\n"}

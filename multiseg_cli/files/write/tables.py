@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from multiseg_cli.files import atomic
+from multiseg_cli.files import atomic, maps
 from multiseg_cli.files.result import Result, required, with_extension
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -76,7 +76,12 @@ def _measure(result: Result) -> dict[str, NDArray[Any]]:
 
     columns = {"image": repeated(result.name), "label": np.arange(count + 1), "area": shapes.area}
     if (size := result.metadata.pixel_size) is not None:
-        columns["area_physical"] = shapes.area * (size[0] * size[1])
+        place = maps.locate(result.metadata.geo_tags)
+        columns["area_physical"] = (
+            shapes.area * (size[0] * size[1])
+            if place is None
+            else place.ground_areas(labels, count)
+        )
         columns["area_unit"] = repeated(f"{result.metadata.unit}^2")
     columns |= zip(("centroid_x", "centroid_y"), shapes.centroid.T, strict=True)
     columns |= zip(("x_min", "y_min", "x_max", "y_max"), shapes.box.T, strict=True)

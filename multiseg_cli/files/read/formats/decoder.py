@@ -3,22 +3,30 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.read.guesses import alpha_notes, looks_like_alpha
 from multiseg_cli.files.source import Header, Metadata
 
-# An unnamed last axis longer than this is more likely a width than a list of channels.
-MOST_UNNAMED_CHANNELS = 16
+
+class Wanted(NamedTuple):
+    """``indices`` leaves a palette unapplied. Named ``channels`` win over a guess at alpha."""
+
+    indices: bool = False
+    channels: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
 class Frame:
-    """(H, W, C) values as stored, without alpha. ``orientation`` is the turn still to be made."""
+    """(H, W, C) values as stored, without alpha. ``orientation`` is the turn still to be made.
+
+    ``holds_position`` says that the file has a position on a map, which GDAL has yet to read.
+    """
 
     pixels: NDArray[Any]
     is_colour: bool
@@ -27,6 +35,26 @@ class Frame:
     orientation: int = 1
     is_lossy: bool = False
     metadata: Metadata = field(default_factory=Metadata)
+    holds_position: bool = False
+    notes: tuple[str, ...] = ()
+
+    def with_alpha(self, band: int) -> "Frame":
+        """Turn one band, counted from 0, into the frame's transparency."""
+        is_last = band == self.pixels.shape[2] - 1
+        pixels = self.pixels[..., :-1] if is_last else np.delete(self.pixels, band, axis=2)
+        opaque = self.pixels[..., band] > 0
+        return dataclasses.replace(
+            self, pixels=pixels, is_colour=pixels.shape[2] == 3, opaque=opaque
+        )
+
+    def guess_alpha(self, band: int, *, is_marked: bool) -> "Frame":
+        """The same if the band looks like alpha, with a note of what that masks."""
+        if not looks_like_alpha(self.pixels[..., band], is_marked=is_marked):
+            return self
+        frame = self.with_alpha(band)
+        assert frame.opaque is not None
+        remedy = "--channels " + ",".join(map(str, range(1, self.pixels.shape[2] + 1)))
+        return dataclasses.replace(frame, notes=alpha_notes(frame.opaque, band + 1, remedy))
 
     def upright(self) -> "Frame":
         if self.orientation not in range(2, 9):
@@ -72,17 +100,23 @@ class Decoder(ABC):
     """An open file, of which only the header has been read."""
 
     header: Header
+    gdal_driver: str | None = None  # If GDAL can find a position for files of this format.
 
     @abstractmethod
-    def read(self, index: int, *, indices: bool) -> Frame:
-        """Decode a frame, counted from 0. ``indices`` leaves a palette unapplied."""
+    def read(self, index: int, wanted: Wanted) -> Frame:
+        """Decode a frame, counted from 0."""
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027 (some hold nothing open)
+        """Let go of the file."""
 
-    def __del__(self) -> None:
-        if hasattr(self, "header"):
-            self.close()
+
+def to_rgb(pixels: NDArray[Any], mode: str) -> NDArray[Any]:
+    import PIL.Image
+
+    if pixels.itemsize != 1 or pixels.shape[2] != PIL.Image.getmodebands(mode):
+        raise InputError(f"only 8-bit {mode} can be read; export it as RGB")
+    picture = PIL.Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes())
+    return np.asarray(picture.convert("RGB"))
 
 
 def _turn(array: NDArray[Any], orientation: int) -> NDArray[Any]:

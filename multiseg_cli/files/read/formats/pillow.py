@@ -1,6 +1,9 @@
 """Everyday formats, through Pillow, and through imagecodecs where Pillow would lose bits."""
 
-import logging
+import functools
+import pkgutil
+import re
+import struct
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,23 +13,36 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.formats.decoder import Decoder, Frame
+from multiseg_cli.files.read.formats.decoder import Decoder, Frame, Wanted
+from multiseg_cli.files.read.formats.streams import check_jpeg_is_whole, is_lossy
 from multiseg_cli.files.source import Header
 
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "QOI", "TGA")
-# A phone's JPEG (MPO) also has further pictures, but they are previews and gain maps.
+# Pillow's reader by a file's first bytes. ``Image.open`` would apply Pillow's size guard, which
+# belongs to the whole program, where we have an adjustable limit of our own.
+READERS = {
+    rb"\xff\xd8\xff": "JpegImagePlugin:JpegImageFile",
+    rb"\x89PNG": "PngImagePlugin:PngImageFile",
+    rb"BM": "BmpImagePlugin:BmpImageFile",
+    rb"GIF8": "GifImagePlugin:GifImageFile",
+    rb"P[14f]": "PpmImagePlugin:PpmImageFile",
+    rb"RIFF....WEBP": "WebPImagePlugin:WebPImageFile",
+    rb"....ftyp(avi[fs]|m[is]f1)": "AvifImagePlugin:AvifImageFile",
+    rb"qoif": "QoiImagePlugin:QoiImageFile",
+    rb"": "TgaImagePlugin:TgaImageFile",  # It has no signature.
+}
+GDAL_DRIVERS = ("JPEG", "PNG", "BMP", "GIF", "WEBP")
 ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
 ORIENTATION_TAG = 0x0112
+PNG_DEPTH_OFFSET = 24
 STRIP_PIXELS = 1 << 20
 
-PIL.Image.MAX_IMAGE_PIXELS = None  # The reader has its own, adjustable limit.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # Odd EXIF is common.
-logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 class PillowDecoder(Decoder):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, start: bytes) -> None:
         self._path = path
+        self._reader = next(name for magic, name in READERS.items() if re.match(magic, start, re.S))
         self._next = 0
         self._picture = picture = self._open()
         # An animated PNG may begin with a poster, which is not one of its frames.
@@ -34,8 +50,9 @@ class PillowDecoder(Decoder):
         frames = getattr(picture, "n_frames", 1) if picture.format in ANIMATED_FORMATS else 1
         channels = 1 if PIL.Image.getmodebase(picture.mode) == "L" else 3
         self.header = Header(picture.height, picture.width, channels, frames - self._first)
+        self.gdal_driver = picture.format if picture.format in GDAL_DRIVERS else None
 
-    def read(self, index: int, *, indices: bool) -> Frame:
+    def read(self, index: int, wanted: Wanted) -> Frame:
         if index < self._next:  # Not every format rewinds rightly.
             self._picture.close()
             self._picture = self._open()
@@ -44,61 +61,59 @@ class PillowDecoder(Decoder):
         picture.seek(self._first + index)
         if picture.width * picture.height > self.header.pixels:
             raise InputError(f"frame {index + 1} is larger than the animation's header says")
-        if indices and picture.mode in ("P", "1"):
-            pixels = np.asarray(picture).astype(np.uint8)
-        elif (deep := self._read_at_full_depth()) is not None:
-            pixels = deep
+        if wanted.indices and picture.mode in ("P", "1"):
+            pixels, orientation = np.asarray(picture).astype(np.uint8), _orientation(picture)
+        elif self._loses_bits():
+            import imagecodecs
+
+            content = self._path.read_bytes()
+            pixels = imagecodecs.png_decode(content)
+            # To look for EXIF behind the pixels, Pillow decodes them again.
+            orientation = _orientation(picture) if b"eXIf" in content else 1
         else:
-            pixels = _to_array(picture)
-        pixels, opaque = np.atleast_3d(pixels), None
-        if pixels.shape[2] in (2, 4):
-            pixels, opaque = pixels[..., :-1], pixels[..., -1] > 0
-        return Frame(
-            pixels,
-            is_colour=pixels.shape[2] == 3,
-            opaque=opaque,
-            orientation=self._orientation(),
-            is_lossy=picture.format in ("JPEG", "MPO"),
-        )
+            pixels, orientation = _to_array(picture), _orientation(picture)
+        if picture.format == "JPEG":
+            last = set(np.ravel(picture.getpixel((picture.width - 1, picture.height - 1))).tolist())
+            check_jpeg_is_whole(self._path.read_bytes(), last, len(picture.getbands()))
+        pixels = np.atleast_3d(pixels)
+        count = pixels.shape[2]
+        frame = Frame(pixels, count == 3, orientation=orientation, is_lossy=self._is_lossy)
+        # These formats have no bands but colour and alpha, so this is no guess.
+        has_alpha = count in (2, 4) and count not in (wanted.channels or ())
+        return frame.with_alpha(count - 1) if has_alpha else frame
 
     def close(self) -> None:
         self._picture.close()
 
     def _open(self) -> Any:
         try:
-            return PIL.Image.open(self._path, formats=FORMATS)
-        except (PIL.UnidentifiedImageError, KeyError):  # KeyError: this Pillow lacks a format.
+            return pkgutil.resolve_name(f"PIL.{self._reader}")(self._path)
+        except (SyntaxError, IndexError, TypeError, struct.error):
             raise InputError("not an image in a known format, or its header is damaged") from None
+        except PIL.Image.DecompressionBombError:  # The WebP reader applies the guard by itself.
+            raise InputError("too large for Pillow in this format; save it as TIFF") from None
 
-    def _read_at_full_depth(self) -> NDArray[Any] | None:
-        """Pillow cuts deep colour to 8 bits, and misses a grey PNG's transparent value."""
+    @functools.cached_property
+    def _is_lossy(self) -> bool:
+        if self._picture.format in ("WEBP", "AVIF"):
+            return is_lossy(self._path.read_bytes())
+        return self._picture.format == "JPEG"
+
+    def _loses_bits(self) -> bool:
+        """Pillow cuts a PNG's deep colour to 8 bits, and misses a grey one's transparent value."""
         picture = self._picture
-        if picture.format == "PNG" and picture.n_frames == 1 and picture.tile:
-            is_keyed = picture.mode != "P" and "transparency" in picture.info
-            if is_keyed or picture.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
-                import imagecodecs
+        if picture.format != "PNG" or picture.n_frames > 1 or picture.mode == "P":
+            return False
+        with self._path.open("rb") as file:
+            depth = file.read(PNG_DEPTH_OFFSET + 1)[-1]
+        return "transparency" in picture.info or (depth == 16 and picture.mode != "I;16")
 
-                return imagecodecs.png_decode(self._path.read_bytes())
-        if picture.format == "JPEG2000" and picture.mode in ("RGB", "RGBA", "LA", "I;16"):
-            import imagecodecs
 
-            return imagecodecs.jpeg2k_decode(self._path.read_bytes())
-        if picture.format == "PPM" and picture.tile and picture.tile[0].codec_name == "ppm":
-            tile, (height, width, channels, _) = picture.tile[0], self.header
-            stored = np.dtype(">u2" if tile.args[-1] > 255 else "u1")
-            values = np.fromfile(self._path, stored, height * width * channels, offset=tile.offset)
-            return values.astype(stored.newbyteorder("=")).reshape(height, width, channels)
-        return None
-
-    def _orientation(self) -> int:
-        picture = self._picture
-        is_undecoded_png = picture.format == "PNG" and picture.tile
-        if is_undecoded_png and b"eXIf" not in self._path.read_bytes():
-            return 1  # Pillow would decode the pixels again to look behind them.
-        try:
-            return int(picture.getexif().get(ORIENTATION_TAG, 1))
-        except (SyntaxError, ValueError, TypeError):  # Viewers show it as stored, too.
-            return 1
+def _orientation(picture: Any) -> int:
+    try:
+        return int(picture.getexif().get(ORIENTATION_TAG, 1))
+    except (SyntaxError, ValueError, TypeError):  # Viewers show it as stored, too.
+        return 1
 
 
 def _to_array(picture: Any) -> NDArray[Any]:

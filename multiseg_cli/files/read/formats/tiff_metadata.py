@@ -5,7 +5,7 @@ from typing import Any
 
 import tifffile
 
-from multiseg_cli.files import geo
+from multiseg_cli.files import maps
 from multiseg_cli.files.source import Metadata
 
 RESOLUTION_UNITS = {2: "in", 3: "cm", 4: "mm", 5: "um"}
@@ -17,14 +17,13 @@ PixelSize = tuple[tuple[float, float], str]
 
 
 def read_metadata(file: Any, page: Any) -> Metadata:
-    stored = {name: page.tags.valueof(code) for name, (code, _) in geo.GEO_TAGS.items()}
-    tags = geo.check_geo_tags({name: value for name, value in stored.items() if value is not None})
-    measured = geo.ground_pixel_size(tags) if tags else _ome_size(file) or _resolution(file, page)
+    tags = maps.tags_of_page(page)
+    measured = None if tags else _ome_size(file) or _resolution(file, page)
     if measured is None or not all(0 < side < math.inf for side in measured[0]):
         return Metadata(is_tiff=True, geo_tags=tags or None)
     size, unit = measured
     unit = "um" if unit.lower() in MICROMETRES else unit
-    return Metadata(is_tiff=True, geo_tags=tags or None, pixel_size=size, unit=unit)
+    return Metadata(is_tiff=True, pixel_size=size, unit=unit)
 
 
 def read_nodata(page: Any) -> float | None:

@@ -1,0 +1,180 @@
+"""Where a picture lies on a map. GDAL does all the interpreting.
+
+A position is kept as GeoTIFF tags, whatever file it came from. They go into labels and dumps as
+they are, and are handed to GDAL when their meaning is needed.
+"""
+
+import contextlib
+import dataclasses
+import functools
+import io
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from multiseg_cli.arrays import Doubles, Ints
+from multiseg_cli.files.source import Metadata
+
+GeoTags = Mapping[str, Any]
+
+# Each tag's code and struct type.
+GEO_TAGS = {
+    "ModelPixelScaleTag": (33550, "d"),
+    "ModelTiepointTag": (33922, "d"),
+    "ModelTransformationTag": (34264, "d"),
+    "GeoKeyDirectoryTag": (34735, "H"),
+    "GeoDoubleParamsTag": (34736, "d"),
+    "GeoAsciiParamsTag": (34737, "s"),
+    "RPCCoefficientTag": (50844, "d"),
+}
+EARTH_CENTRED = "EPSG:4978"
+# A projection that is this near to true area, as UTM is, is taken at its word.
+TRUE_ENOUGH = 0.01
+SCALE_SAMPLES = 65  # Along each side of the picture.
+
+
+@dataclass(frozen=True)
+class Place:
+    """``to_map`` is the (2, 3) matrix from (x, y, 1), with pixel corners at whole numbers.
+
+    ``crs`` is rasterio's, or None if the file names none, as with a world file.
+    """
+
+    to_map: Doubles
+    crs: Any
+
+    @functools.cached_property
+    def crs_name(self) -> str | None:
+        """As GDAL reads it from GeoJSON: a code if there is one, or else the whole definition."""
+        if self.crs is None:
+            return None
+        with gdal():
+            code = self.crs.to_authority(confidence_threshold=90)
+            return "urn:ogc:def:crs:{}::{}".format(*code) if code else self.crs.to_wkt()
+
+    def pixel_size(self, shape: tuple[int, ...]) -> tuple[float, float] | None:
+        """The middle pixel's width and height on the ground, in metres, if the map is projected."""
+        if self.crs is None or not self.crs.is_projected:
+            return None
+        across, down = self._ground_steps(np.array([[shape[1] / 2, shape[0] / 2]]))[:, 0]
+        width = float(np.linalg.norm(across))
+        return width, float(np.linalg.norm(np.cross(across, down))) / width
+
+    def ground_areas(self, labels: Ints, count: int) -> Doubles:
+        """Square metres by label, from 0 to ``count``. The scale can change across a picture."""
+        height, width = labels.shape
+        xs, ys = (np.linspace(0, side, SCALE_SAMPLES) for side in (width, height))
+        steps = self._ground_steps(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+        areas = np.linalg.norm(np.cross(*steps), axis=1).reshape(len(ys), len(xs))
+        if np.all(areas == areas[0, 0]):
+            return np.bincount(labels.reshape(-1), minlength=count + 1) * areas[0, 0]
+        sums, columns = np.zeros(count + 1), np.arange(width) + 0.5
+        rows = np.transpose([np.interp(np.arange(height) + 0.5, ys, line) for line in areas.T])
+        for row, samples in zip(labels, rows, strict=True):
+            np.add.at(sums, row, np.interp(columns, xs, samples))
+        return sums
+
+    def _ground_steps(self, points: Doubles) -> Doubles:
+        """(2, N, 3): one pixel across and one down at each of N points, as vectors in metres."""
+        from rasterio.warp import transform
+
+        on_paper = np.zeros((2, len(points), 3))
+        on_paper[..., :2] = self.to_map[:, :2].T[:, np.newaxis] * self.crs.linear_units_factor[1]
+        ends = points + np.array([[[0.5, 0], [0, 0.5]], [[-0.5, 0], [0, -0.5]]])[:, :, np.newaxis]
+        x, y = self.to_map[:, :2] @ ends.reshape(-1, 2).T + self.to_map[:, 2:]
+        try:
+            with gdal():
+                solid = np.transpose(transform(self.crs, EARTH_CENTRED, x, y, np.zeros_like(x)))
+        except Exception:  # GDAL's errors have no public class. This map is not of the Earth.
+            return on_paper
+        with np.errstate(invalid="ignore"):
+            steps = np.subtract(*solid.reshape(2, 2, -1, 3))
+            true, nominal = (np.linalg.norm(np.cross(*s), axis=1) for s in (steps, on_paper))
+        is_known = np.isfinite(true) & (true > 0)
+        if np.all(np.abs(true / nominal - 1)[is_known] <= TRUE_ENOUGH):
+            return on_paper
+        return np.where(is_known[:, np.newaxis], steps, on_paper)
+
+
+def locate(tags: GeoTags | None) -> Place | None:
+    """None unless the tags lay the pixels on a regular grid."""
+    if not tags:
+        return None
+    import tifffile
+
+    carrier = io.BytesIO()
+    tifffile.imwrite(carrier, np.zeros((1, 1), np.uint8), extratags=as_extratags(tags))
+    with gdal() as rasterio, rasterio.MemoryFile(carrier.getvalue()) as file, file.open() as raster:
+        transform, crs = raster.transform, raster.crs
+    to_map = np.reshape(tuple(transform)[:6], (2, 3))
+    if transform.is_identity or transform.is_degenerate or not np.isfinite(to_map).all():
+        return None
+    return Place(to_map, crs or None)
+
+
+def placed(metadata: Metadata, tags: GeoTags, shape: tuple[int, ...]) -> Metadata:
+    """The metadata with this position, and the pixel size that follows from it."""
+    place = locate(tags)
+    size = None if place is None else place.pixel_size(shape)
+    return dataclasses.replace(
+        metadata, geo_tags=dict(tags), pixel_size=size, unit="m" if size else None
+    )
+
+
+def tags_of_page(page: Any) -> dict[str, Any]:
+    """The geo tags of one of tifffile's pages."""
+    stored = {name: page.tags.valueof(code) for name, (code, _) in GEO_TAGS.items()}
+    return check_geo_tags({name: value for name, value in stored.items() if value is not None})
+
+
+def tags_of_raster(raster: Any) -> dict[str, Any]:
+    """The geo tags that GDAL writes for the position of one of rasterio's datasets."""
+    import tifffile
+
+    points, points_crs = raster.gcps
+    position = {"crs": raster.crs, "transform": raster.transform}
+    if raster.transform.is_identity:
+        position = {"crs": points_crs, "gcps": points or None}
+    with gdal() as rasterio, rasterio.MemoryFile() as file:
+        file.open("GTiff", 1, 1, 1, dtype="uint8", rpcs=raster.rpcs, **position).close()
+        with tifffile.TiffFile(io.BytesIO(file.read())) as carrier:
+            return tags_of_page(carrier.pages.first)
+
+
+def check_geo_tags(tags: GeoTags) -> dict[str, Any]:
+    """Return the tags as text and flat lists, or raise if one is not of its type."""
+    checked: dict[str, Any] = {}
+    for name, value in tags.items():
+        kind = GEO_TAGS[name][1]
+        checked[name] = str(value) if kind == "s" else np.array(value, kind).reshape(-1).tolist()
+    return checked
+
+
+def as_extratags(tags: GeoTags) -> list[tuple[Any, ...]]:
+    """The tags as tifffile writes them."""
+    return [
+        (*GEO_TAGS[name], len(value), value.encode() if isinstance(value, str) else value, True)
+        for name, value in tags.items()
+    ]
+
+
+@contextlib.contextmanager
+def gdal(**settings: Any) -> Iterator[Any]:
+    """rasterio, which is slow to import, with GDAL set up for this thread."""
+    rasterio = _import_rasterio()
+    # Heights are of no use here, and listing the folder for every image would be quadratic.
+    with rasterio.Env(GTIFF_REPORT_COMPD_CS=False, GDAL_DISABLE_READDIR_ON_OPEN=True, **settings):
+        yield rasterio
+
+
+@functools.cache
+def _import_rasterio() -> Any:
+    import rasterio
+
+    warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
+    logging.getLogger("rasterio").addHandler(logging.NullHandler())
+    return rasterio
