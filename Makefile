@@ -1,5 +1,6 @@
 # `make help` lists the targets. Variables: BSDS=path, SPLIT=val, PRESETS="swa swa-best", PYTHON=python3
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
 SPLIT ?= val
 PRESETS ?= $(basename $(notdir $(wildcard configs/*.yaml)))
 DATA ?= data
@@ -15,10 +16,10 @@ TRUTH := $(DATA)/groundTruth/$(SPLIT)
 CLASS_COUNTS := 2,3,4,5,6,7,8,10,12,16,20,24,32
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint data bsds ablations figures bench bench-all fit
+.PHONY: help demo test test-newest test-oldest lint data bsds ablations figures bench bench-all fit
 
 help: ## List these targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 13
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -35,6 +36,17 @@ demo: $(INSTALLED) ## Set up, and segment a sample into multiseg-out/swa
 
 test: $(DEVELOPING) ## Set up, and run the tests
 	$(BIN)/pytest -q -n auto --dist loadfile
+
+test-newest: ## Test on NEWEST_PYTHON, with the newest dependencies and no PyTorch or browser
+	$(NEWEST_PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/pip install --quiet --only-binary :all: -e '.[test]'
+	.venv-newest/bin/pytest -q -n auto --dist loadfile
+
+test-oldest: ## Test reading and writing with each dependency at its declared minimum
+	$(PYTHON) -m venv --clear .venv-oldest
+	sed -nE '/^dependencies/,/^]/s/ *"([a-z]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .venv-oldest/pins
+	.venv-oldest/bin/pip install --quiet -r .venv-oldest/pins -e . pytest scikit-image
+	.venv-oldest/bin/pytest -q tests/files tests/cli
 
 lint: $(DEVELOPING) ## Run ruff and mypy
 	$(BIN)/ruff check .
