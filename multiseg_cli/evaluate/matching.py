@@ -6,10 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Bytes, Ints, Longs, Mask
+from multiseg_cli.evaluate.phases import complete_matching
 from multiseg_cli.evaluate.thinning import thin_pixels
 from multiseg_cli.kernels import kernel
 
 TOLERANCE = 0.0075  # Of the image's diagonal.
+# Pairing with the nearest pixel costs more for each pixel as the picture grows, so it has limits:
+# the offsets to try, and the pixels that searches may pass. Berkeley's photos stay within them.
+MOST_STEPS = 200
+SEARCHED_PER_PIXEL, LEAST_BUDGETED = 4, 1 << 16
 
 # A person's map holds 0, or _NEAR within reach of a drawn pixel, or _FREE on one still unpaired.
 _NEAR, _FREE = 1, 2
@@ -42,10 +47,16 @@ class Matcher:
         squared = dy * dy + dx * dx
         within = squared <= radius * radius
         self._steps = (dy * stride + dx)[within][np.argsort(squared[within], kind="stable")]
+        self._steps = self._steps[:MOST_STEPS]
+        # Which pixels get paired matters only where they may match any of several people. For one
+        # person any largest matching will do, so the last one is mended rather than made anew.
+        self._is_one_person = len(boundaries) == 1
+        self._last_found = self._last_partner = np.empty(0, np.int64)
         # The same disc by rows: each one's dy, its step from the centre, and its half width.
         self._rows = np.stack([dy[:, 0], dy[:, 0] * stride, within.sum(axis=1) // 2], axis=1)
 
         self._rank = np.empty(self._canvas.size, np.int32)
+        self._drawn_rank = np.empty_like(self._rank)
         self._people = []
         for boundary in boundaries:
             drawn = self._place(np.flatnonzero(boundary))
@@ -58,11 +69,21 @@ class Matcher:
         is_correct = np.zeros(len(found), bool)
         recalled = drawn_count = 0
         for drawn, cells in self._people:
-            partner, left = _pair_nearest_first(found, drawn, cells, self._steps)
-            recalled += len(drawn) - len(left)
-            recalled += _augment(left, found, partner, self._rank, self._rows)
+            partner = np.full(len(found), -1, np.int64)
+            stays = self._rank[self._last_found + 1] > self._rank[self._last_found]
+            partner[self._rank[self._last_found[stays]]] = self._last_partner[stays]
+            left = _pair_nearest_first(found, drawn, partner, cells, self._steps)
+            # Where found pixels are scarce, searches from the drawn ones are long.
+            is_scarce = self._is_one_person and len(found) < len(drawn)
+            budget = 0 if is_scarce else SEARCHED_PER_PIXEL * max(len(found), LEAST_BUDGETED)
+            if not _augment(left, found, partner, self._rank, self._rows, budget):
+                _count_before(drawn, self._drawn_rank)
+                complete_matching(found, drawn, partner, self._rank, self._drawn_rank, self._rows)
+            recalled += int(np.count_nonzero(partner >= 0))
             is_correct |= partner >= 0
             drawn_count += len(drawn)
+        if self._is_one_person:
+            self._last_found, self._last_partner = found, partner
         return BoundaryCounts(recalled, drawn_count, int(np.count_nonzero(is_correct)), len(found))
 
     def _place(self, pixels: Longs) -> Longs:
@@ -83,7 +104,7 @@ def _map_reach(drawn: Longs, rows: Longs, size: int) -> Bytes:
 
 @kernel
 def _count_before(found: Longs, rank: Ints) -> None:
-    """Count the found pixels before each position, so that those along a row are a range."""
+    """Count the pixels before each position, so that those along a row are a range."""
     start = 0
     for i in range(len(found)):
         for position in range(start, found[i] + 1):
@@ -94,16 +115,17 @@ def _count_before(found: Longs, rank: Ints) -> None:
 
 @kernel
 def _pair_nearest_first(
-    found: Longs, drawn: Longs, cells: Bytes, steps: Longs
-) -> tuple[Longs, Longs]:
-    """Return the position of each found pixel's partner or −1, and the drawn pixels left over."""
+    found: Longs, drawn: Longs, partner: Longs, cells: Bytes, steps: Longs
+) -> Longs:
+    """Add to ``partner``, each found pixel's drawn position or −1. Return the drawn left over."""
     for pixel in drawn:
         cells[np.uint64(pixel)] = _FREE
-    partner = np.empty(len(found), np.int64)
     waiting = np.empty(len(found), np.int64)
     count = 0
     for i in range(len(found)):
-        partner[i] = -1
+        if partner[i] >= 0:
+            cells[np.uint64(partner[i])] = _NEAR
+            continue
         waiting[count] = i
         count += cells[np.uint64(found[i])] != 0
     for step in steps:
@@ -122,22 +144,26 @@ def _pair_nearest_first(
     for pixel in drawn:
         left[count] = pixel
         count += cells[np.uint64(pixel)] == _FREE
-    return partner, left[:count]
+    return left[:count]
 
 
 @kernel
-def _augment(left: Longs, found: Longs, partner: Longs, rank: Ints, rows: Longs) -> int:
+def _augment(
+    left: Longs, found: Longs, partner: Longs, rank: Ints, rows: Longs, budget: int
+) -> bool:
     """Add as many pairs as can be added, by a shortest augmenting path from each of ``left``.
 
     Paths start at drawn pixels and end at the nearest free found one. The other way round,
     each person would get other spare pixels, and precision would be above the official figure.
     What a failed search has seen can lead to no free pixel later either, so it stays marked.
+    Return whether every search was made before they had passed ``budget`` pixels.
     """
     is_seen = np.zeros(len(found), np.bool_)
     queue = np.empty(len(found), np.int64)
     came_from = np.empty(len(found), np.int64)  # A place in the queue, or −1 for the seeker.
-    added = 0
     for seeker in left:
+        if budget <= 0:
+            return False
         head, tail, end, nearest = -1, 0, -1, 0
         while head < tail and end < 0:
             pixel = seeker if head < 0 else partner[queue[head]]
@@ -155,6 +181,7 @@ def _augment(left: Longs, found: Longs, partner: Longs, rank: Ints, rows: Longs)
                             end, nearest = tail, squared
                     tail += 1
             head += 1
+        budget -= tail
         if end >= 0:
             for i in range(tail):
                 is_seen[queue[i]] = False
@@ -162,5 +189,4 @@ def _augment(left: Longs, found: Longs, partner: Longs, rank: Ints, rows: Longs)
                 partner[queue[end]] = partner[queue[came_from[end]]]
                 end = came_from[end]
             partner[queue[end]] = seeker
-            added += 1
-    return added
+    return True

@@ -9,6 +9,8 @@ from skimage import metrics, morphology
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate import (
     Truth,
+    matching,
+    phases,
     score_boundary_map,
     score_hierarchy,
     score_label_maps,
@@ -84,6 +86,34 @@ def test_the_matching_is_as_large_as_any(shape, seed):
     matcher = Matcher([drawn], tolerance)
     matcher.count(np.flatnonzero(rng.random(shape) < 0.4))  # An earlier match leaves no trace.
     assert matcher.count(np.flatnonzero(found)) == (most, drawn.sum(), most, found.sum())
+
+
+@pytest.mark.parametrize("people", [1, 2])
+@pytest.mark.parametrize("seed", range(10))
+def test_sweeps_give_a_largest_matching_at_every_threshold(seed, people, monkeypatch):
+    monkeypatch.setattr(matching, "SEARCHED_PER_PIXEL", 0)
+    monkeypatch.setattr(matching, "MOST_STEPS", seed)
+    rng = np.random.default_rng(seed)
+    drawn = thin(rng.random((50, 70)) < np.linspace(0.05, 0.25, 70))
+    strength, tolerance = rng.random(drawn.shape), rng.uniform(0.02, 0.08)
+    matcher = Matcher([drawn] * people, tolerance)
+    for share in np.linspace(0.3, 0.01, 12):
+        found = thin(strength < share)
+        near = cdist(np.argwhere(drawn), np.argwhere(found)) <= tolerance * np.hypot(50, 70)
+        most = np.sum(sparse.csgraph.maximum_bipartite_matching(sparse.csr_array(near)) >= 0)
+        counts = matcher.count(np.flatnonzero(found))
+        assert (counts.recalled, counts.correct) == (people * most, most)
+
+
+def test_a_crowded_picture_takes_few_sweeps_however_many_pixels_must_shift(monkeypatch):
+    """Every line must move over by one, which took a search across the picture for each pixel."""
+    drawn, found = np.zeros((2, 400, 400), bool)
+    drawn[:, 4:390:4] = found[:, 8:394:4] = True
+    sweeps, sweep = [], phases._sweep
+    monkeypatch.setattr(phases, "_sweep", lambda *given: sweeps.append(1) or sweep(*given))
+    monkeypatch.setattr(matching, "complete_matching", phases.complete_matching.py_func)
+    assert Matcher([drawn]).count(np.flatnonzero(found)).recalled == drawn.sum()
+    assert 1 <= len(sweeps) <= 10
 
 
 def test_a_pixel_that_gives_way_takes_the_nearest_spare_one():
