@@ -3,25 +3,29 @@
 import contextlib
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
 from multiseg_cli.batch.jobs import Job, Outcome
 from multiseg_cli.batch.threads import cap_blas_threads
 from multiseg_cli.errors import InputError, MultisegError, UsageError
+from multiseg_cli.extras import require_extra
 
 CONNECT_SECONDS = 10
 # Enough to keep a large cluster busy, while the scheduler's memory stays flat.
 MOST_SUBMITTED = 2048
 LOST = "lost the scheduler; the same command resumes"
+WATCH_SECONDS = 2
+FIRST_WAIT = "waiting for workers to join the scheduler"
+LATER_WAIT = f"every worker is gone; {FIRST_WAIT}. After Ctrl-C, the same command resumes"
 
 
 def connect(address: str) -> Any:
-    try:
-        from distributed import Client, comm
-    except ImportError:
-        raise UsageError("--scheduler needs Dask: pip install 'multiseg[cluster]'") from None
+    require_extra("cluster", "--scheduler")
+    from distributed import Client, comm
+
     for name in ("distributed", "distributed.client"):  # Failures get one line each.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
@@ -31,12 +35,14 @@ def connect(address: str) -> Any:
         raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def run_on_cluster(jobs: Iterable[Job], client: Any) -> Iterator[tuple[Job, Outcome]]:
+def run_on_cluster(
+    jobs: Iterable[Job], client: Any, say: Callable[[str], None]
+) -> Iterator[tuple[Job, Outcome]]:
     """Dask gives a dead worker's jobs to another, and a job can safely run twice."""
     from distributed import KilledWorker, as_completed
 
     waiting, submitted = iter(jobs), {}
-    with contextlib.closing(client):
+    with contextlib.closing(client), _watching_workers(client, say):
         finished = as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
@@ -60,6 +66,29 @@ def run_on_cluster(jobs: Iterable[Job], client: Any) -> Iterator[tuple[Job, Outc
                 outcome = job.fail(error, job.folder)
             yield job, outcome
             submit(1)
+
+
+@contextlib.contextmanager
+def _watching_workers(client: Any, say: Callable[[str], None]) -> Iterator[None]:
+    """Say so whenever no worker is there. The jobs wait, since a queue may yet grant more."""
+    done = threading.Event()
+
+    def watch() -> None:
+        message, is_told = FIRST_WAIT, False
+        with contextlib.suppress(Exception):  # The main thread reports a lost scheduler.
+            while not done.is_set():
+                if client.nthreads():
+                    message, is_told = LATER_WAIT, False
+                elif not is_told and not done.is_set():
+                    say(message)
+                    is_told = True
+                done.wait(WATCH_SECONDS)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _attempt(job: Job) -> Outcome:

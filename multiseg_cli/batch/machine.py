@@ -16,6 +16,8 @@ PROC = Path("/proc")
 CGROUPS = Path("/sys/fs/cgroup")
 UNKNOWN_MEMORY = 16 << 30
 LEAST_BYTES_PER_PIXEL = 24
+LEAST_ROOM = 256 << 20  # Threads and libraries map this much, and touch little of it.
+RECLAIMABLE = ("active_file", "inactive_file", "slab_reclaimable")
 MALLOC_OPTIONS = {
     -1: 128,
     -2: 64,
@@ -45,13 +47,14 @@ def allowed_memory() -> int:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     for group in _control_groups("memory"):
-        limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
+        limits += _memory_limits(group)
     return min(limit for limit in limits if limit > 0)
 
 
 def spare_memory() -> int:
-    """The allowed memory, less what other programs hold."""
-    return min(allowed_memory(), _bytes_of(PROC / "meminfo", "MemAvailable") or sys.maxsize)
+    """The allowed memory, less what other programs hold on the machine or in a control group."""
+    spare = [allowed_memory(), _bytes_of(PROC / "meminfo", "MemAvailable") or sys.maxsize]
+    return min(spare + _room_in_groups())
 
 
 def pixel_limit() -> int:
@@ -76,7 +79,7 @@ def memory_ceiling() -> Iterator[None]:
     import resource
 
     before = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (allowed_memory(), before[1]))
+    resource.setrlimit(resource.RLIMIT_DATA, (_ceiling(), before[1]))
     try:
         yield
     finally:
@@ -91,6 +94,29 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option, megabytes in MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
+def _memory_limits(group: Path) -> list[int]:
+    return _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
+
+
+def _room_in_groups() -> list[int]:
+    """What each group with a limit has left. Cached files are given up on demand, so are no use."""
+    rooms = []
+    for group in _control_groups("memory"):
+        used = sum(_numbers(group / "memory.current") + _numbers(group / "memory.usage_in_bytes"))
+        counts = dict(re.findall(r"^(\w+) (\d+)$", _text(group / "memory.stat"), re.MULTILINE))
+        # Version 1 counts the groups below only under "total_".
+        cached = sum(int(counts.get(f"total_{name}", counts.get(name, 0))) for name in RECLAIMABLE)
+        rooms += [max(limit - max(used - cached, 0), 0) for limit in _memory_limits(group)]
+    return rooms
+
+
+def _ceiling() -> int:
+    """The allowed memory, less what other processes hold in this one's control groups."""
+    mapped = _bytes_of(PROC / "self/status", "VmData") or 0
+    rooms = (mapped + max(room, LEAST_ROOM) for room in _room_in_groups())
+    return min([allowed_memory(), *rooms])
 
 
 def _control_groups(controller: str) -> Iterator[Path]:

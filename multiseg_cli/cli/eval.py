@@ -1,12 +1,12 @@
 """``multiseg eval``."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from multiseg_cli.cli.options import COUNT
 from multiseg_cli.errors import InputError, UsageError
+from multiseg_cli.extras import require_extra
 
 KINDS = ("pyramid", "ucm2", "segs", "labels", "boundaries")
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
@@ -52,8 +52,8 @@ def command(
     """
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"--plot takes a file that ends in {', '.join(PLOT_SUFFIXES)}")
-    if plot and find_spec("matplotlib") is None:
-        raise UsageError("--plot needs matplotlib; install multiseg with its `plot` extra")
+    if plot:
+        require_extra("plot", "--plot")
 
     from multiseg_cli.batch.machine import allowed_cores
     from multiseg_cli.evaluate import tables

@@ -171,9 +171,9 @@ def command(
         from multiseg_cli.batch import cluster
 
         client = cluster.connect(scheduler)
-        if not client.nthreads():
-            click.echo("multiseg: waiting for workers to join the scheduler", err=True)
-        outcomes = cluster.run_on_cluster(jobs, client)
+        outcomes = cluster.run_on_cluster(
+            jobs, client, lambda message: click.echo(f"multiseg: {message}", err=True)
+        )
     open_folder(folder)
     batches.follow(outcomes, sum(map(part.holds, found)), request)
 

@@ -50,6 +50,22 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_labels():
     assert "40 already done" in run("in", "-o", "there", status=1).stderr
 
 
+def test_losing_the_last_worker_is_said_and_a_new_one_finishes():
+    save_many("in", 30)
+    worker = ("worker", "--no-nanny", "--nthreads", "1")
+    with dask("scheduler", "--port", "0"):
+        with dask(*worker):
+            wait_until(scheduler_address)
+            client = start(*RUN, "in", "--scheduler", scheduler_address(), "-o", "out")
+            wait_until(lambda: len(engine_calls()) >= 15)
+        os.set_blocking(client.stderr.fileno(), False)
+        wait_until(lambda: b"every worker is gone" in (client.stderr.buffer.read() or b""))
+        with dask(*worker):
+            client.communicate(timeout=180)
+    assert client.returncode == 0
+    assert len(files("out/labels")) == 30
+
+
 def test_a_malformed_address_is_one_line():
     client = start(*RUN, save("a.png"), "--scheduler", "bogus://")
     (line,) = client.communicate()[1].splitlines()

@@ -44,6 +44,38 @@ def test_control_groups_and_affinity_bound_the_allowance(membership, tmp_path, m
     assert machine.pixel_limit() < 1_000_000
 
 
+USE = {
+    "0::/job/step": {
+        "job/memory.max": 64 << 30,
+        "job/memory.current": 63 << 30,
+        "job/memory.stat": f"file {9 << 30}\nactive_file {1 << 29}\ninactive_file {1 << 29}\n",
+        "job/step/memory.max": "max",
+        "job/step/memory.current": 1 << 20,
+    },
+    "2:memory:/job": {
+        "memory/job/memory.limit_in_bytes": 64 << 30,
+        "memory/job/memory.usage_in_bytes": 63 << 30,
+        "memory/job/memory.stat": f"inactive_file 0\ntotal_inactive_file {1 << 30}\n",
+    },
+}
+
+
+@pytest.mark.parametrize("membership", USE)
+def test_what_a_control_group_uses_is_not_spare_but_its_cache_is(membership, tmp_path, monkeypatch):
+    own = {"self/cgroup": membership, "self/status": "VmData: 1024 kB"}
+    for name, text in (USE[membership] | own).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(str(text))
+    ceilings = []
+    monkeypatch.setattr(machine, "PROC", tmp_path)
+    monkeypatch.setattr(machine, "CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "allowed_memory", lambda: 64 << 30)
+    monkeypatch.setattr("resource.setrlimit", lambda kind, limits: ceilings.append(limits[0]))
+    assert machine.spare_memory() == 2 << 30
+    with machine.memory_ceiling():
+        assert ceilings == [(2 << 30) + (1 << 20)]
+
+
 @pytest.mark.parametrize(("spare", "expected"), [(1 << 40, 3), (1000, 1)])
 def test_memory_decides_how_many_images_run_at_once(spare, expected, monkeypatch):
     running, most, attempt = set(), [], SegmentJob.attempt

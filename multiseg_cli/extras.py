@@ -1,0 +1,21 @@
+"""The optional dependencies, and the one way to ask a user for them."""
+
+from importlib.util import find_spec
+
+from multiseg_cli.errors import UsageError
+
+# By extra: the library as people know it, and the modules that must be there.
+EXTRAS = {
+    "cluster": ("Dask", ("distributed",)),
+    "fit": ("PyTorch", ("torch", "safetensors")),
+    "plot": ("matplotlib", ("matplotlib",)),
+}
+
+
+def require_extra(extra: str, needed_by: str) -> None:
+    """Import nothing. The hint installs from the source folder, since multiseg is not on PyPI."""
+    library, modules = EXTRAS[extra]
+    if not all(map(find_spec, modules)):
+        raise UsageError(
+            f'{needed_by} needs {library}; in multiseg\'s folder, run: pip install ".[{extra}]"'
+        )
