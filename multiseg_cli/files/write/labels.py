@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def _placement(metadata: Metadata) -> dict[str, Any]:
     for unit, factor in _units_for(str(metadata.unit)):
         width, height = (side * factor for side in metadata.pixel_size)
         if min(width, height) > LEAST_SIZE and max(width, height) < GREATEST_SIZE:
-            return {"resolution": (1 / width, 1 / height), **_unit_tags(unit)}
+            return {"resolution": (_per_unit(width), _per_unit(height)), **_unit_tags(unit)}
     return {}
 
 
@@ -65,6 +66,12 @@ def _units_for(unit: str) -> Iterator[tuple[str, float]]:
     yield unit, 1
     if unit in METRES:
         yield from ((other, METRES[unit] / METRES[other]) for other in reversed(METRES))
+
+
+def _per_unit(size: float) -> tuple[int, int]:
+    """1 / size as a ratio. tifffile's own rounding can lose all but three digits."""
+    ratio = Fraction(min(size, 1 / size)).limit_denominator(2**32 - 1).as_integer_ratio()
+    return ratio if size > 1 else (ratio[1], ratio[0])
 
 
 def _unit_tags(unit: str) -> dict[str, str]:
