@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from multiseg_cli.files.records import STATE_FOLDER
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 
 OTHER_OUTPUT_FOLDERS = ("records", "report")
+MOST_SUFFIXES_NAMED = 4
 # A byte order mark, or a lone dot, slash or line end between NULs. Split at its NULs, such a list
 # would name "." and "/".
 WIDE_TEXT = re.compile(rb"\A(\xff\xfe|\xfe\xff)|\0[./\\\r\n]\0|\0\r?\n\Z")
@@ -51,20 +53,38 @@ def split_list(listing: bytes) -> list[str]:
 
 
 def find_images(
-    arguments: Iterable[str], *, root: Path | None = None, skip: Iterable[Path] = ()
+    arguments: Iterable[str],
+    *,
+    root: Path | None = None,
+    skip: Iterable[Path] = (),
+    others: set[str] | None = None,
 ) -> list[Input]:
-    """Folders are searched to any depth, but for those in ``skip`` and for multiseg's outputs."""
-    found = _find(arguments, IMAGE_SUFFIXES, {_location(path) for path in skip}, wanted_kind=None)
+    """Folders are searched to any depth, but for those in ``skip`` and for multiseg's outputs.
+
+    Their files that are not named as images are added to ``others``.
+    """
+    others = set() if others is None else others
+    found = _find(arguments, IMAGE_SUFFIXES, {_location(path) for path in skip}, None, others)
+    others.difference_update(item.path for item in found)
     if root is not None:
         found = [item._replace(relative=_relative_to(root, item)) for item in found]
     if not found:
-        raise UsageError("found no images among the inputs")
+        raise UsageError("found no images among the inputs" + describe_skipped(others))
     return found
+
+
+def describe_skipped(others: Collection[str]) -> str:
+    """A clause that counts the files, with their commonest suffixes; empty if there are none."""
+    counts = Counter(Path(path).suffix.lower() or "no suffix" for path in sorted(others))
+    suffixes = [suffix for suffix, _ in counts.most_common(MOST_SUFFIXES_NAMED)]
+    suffixes += ["..."] * (len(counts) > MOST_SUFFIXES_NAMED)
+    files = f"{len(others)} other file{'s' * (len(others) != 1)}"
+    return f"; skipped {files} ({', '.join(suffixes)})" if others else ""
 
 
 def find_pyramids(arguments: Iterable[str]) -> list[Input]:
     """A dump in an output folder keeps the sub-folders that it has there, however it is named."""
-    found = _find(arguments, {".npz"}, set(), wanted_kind="pyramid")
+    found = _find(arguments, {".npz"}, set(), wanted_kind="pyramid", others=set())
     if not found:
         raise UsageError("found no pyramid dumps (.npz) among the inputs")
     for i, item in enumerate(found):
@@ -79,13 +99,17 @@ def output_folder_of(dump: Path) -> Path | None:
 
 
 def _find(
-    arguments: Iterable[str], suffixes: Collection[str], skip: set[str], wanted_kind: str | None
+    arguments: Iterable[str],
+    suffixes: Collection[str],
+    skip: set[str],
+    wanted_kind: str | None,
+    others: set[str],
 ) -> list[Input]:
     found: dict[str, Input] = {}
     for argument in arguments:
         path = Path(argument)
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            items: Iterable[Input] = _walk(path, suffixes, wanted_kind, skip)
+            items: Iterable[Input] = _walk(path, suffixes, wanted_kind, skip, others)
         else:
             items = [Input(argument, _location(path), path.name)]
         for item in items:
@@ -94,7 +118,7 @@ def _find(
 
 
 def _walk(
-    top: Path, suffixes: Collection[str], wanted_kind: str | None, skip: set[str]
+    top: Path, suffixes: Collection[str], wanted_kind: str | None, skip: set[str], others: set[str]
 ) -> Iterator[Input]:
     errors: list[OSError] = []
     real = functools.cache(os.path.realpath)
@@ -111,8 +135,12 @@ def _walk(
 
     for path in walk(top, enters=enters, on_error=errors.append):
         location = str(Path(real(path.parent), path.name))
-        if path.suffix.lower() in suffixes and location not in skip:
+        if location in skip:
+            continue
+        if path.suffix.lower() in suffixes:
             yield Input(str(path), location, path.relative_to(top).as_posix())
+        elif not (path.name == "regions.csv" and _is_output_folder(path.parent)):
+            others.add(location)
     for error in errors:
         path = Path(error.filename)
         yield Input(str(path), _location(path), path.name, f"cannot be listed: {error.strerror}")

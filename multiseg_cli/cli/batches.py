@@ -5,14 +5,14 @@ import os
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
 from multiseg_cli.batch.closing import close_folder
-from multiseg_cli.batch.inputs import split_list
+from multiseg_cli.batch.inputs import describe_skipped, split_list
 from multiseg_cli.batch.jobs import Job, Outcome, explain
 from multiseg_cli.batch.request import Request
 from multiseg_cli.errors import InputError, UsageError
@@ -42,7 +42,12 @@ def expand_inputs(arguments: tuple[str, ...]) -> Iterator[str]:
             yield argument
 
 
-def follow(outcomes: Iterable[tuple[Job, Outcome]], total: int, request: Request) -> None:
+def follow(
+    outcomes: Iterable[tuple[Job, Outcome]],
+    total: int,
+    request: Request,
+    skipped: Collection[str] = (),
+) -> None:
     """Report a batch as it runs, and end with its exit status."""
     start, states = time.monotonic(), Counter[str]()
     settings: dict[Path, set[str]] = defaultdict(set)
@@ -74,7 +79,7 @@ def follow(outcomes: Iterable[tuple[Job, Outcome]], total: int, request: Request
         _say(f"multiseg: replaced {results}, since the settings or the source changed")
     done = f"{states['done'] + states['replaced']} done, {states['reused']} already done"
     seconds = time.monotonic() - start
-    _say(f"multiseg: {done}, {failed} failed in {seconds:.1f} s")
+    _say(f"multiseg: {done}, {failed} failed in {seconds:.1f} s{describe_skipped(skipped)}")
     sys.exit(status)
 
 

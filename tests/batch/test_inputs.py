@@ -46,6 +46,8 @@ def test_every_suffix_of_a_format_is_found():
 def test_no_images_is_bad_usage():
     Path("empty").mkdir()
     assert "no images" in run("empty", status=2).stderr
+    Path("empty/a.czi").touch()
+    assert "skipped 1 other file (.czi)" in run("empty", status=2).stderr
     assert "no images" in run("-", stdin="", status=2).stderr
 
 
