@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from multiseg_cli.batch.request import kind_of
 from multiseg_cli.errors import UsageError
-from multiseg_cli.files.read.folders import walk
+from multiseg_cli.files.read.folders import sidecar_names, walk
 from multiseg_cli.files.records import STATE_FOLDER
 from multiseg_cli.files.source import IMAGE_SUFFIXES
 
@@ -61,11 +61,12 @@ def find_images(
 ) -> list[Input]:
     """Folders are searched to any depth, but for those in ``skip`` and for multiseg's outputs.
 
-    Their files that are not named as images are added to ``others``.
+    Their files that are neither images by name nor an image's sidecars go into ``others``.
     """
     others = set() if others is None else others
     found = _find(arguments, IMAGE_SUFFIXES, {_location(path) for path in skip}, None, others)
-    others.difference_update(item.path for item in found)
+    for item in found if others else ():
+        others.difference_update([item.path, *sidecar_names(item.path)])
     if root is not None:
         found = [item._replace(relative=_relative_to(root, item)) for item in found]
     if not found:

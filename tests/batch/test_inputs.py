@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from batch.harness import MULTISEG, RUN, engine_calls, files, run, save, save_many
 
+from multiseg_cli.batch.inputs import describe_skipped, find_images
 from multiseg_cli.files.records import read_failures
 
 
@@ -41,6 +42,15 @@ def test_every_suffix_of_a_format_is_found():
     for suffix in ("qptiff", "TF8", "ptif", "jpx", "j2c"):
         save("in/a.png").rename(f"in/{suffix}.{suffix}")
     assert "5 done" in run("in").stderr
+
+
+def test_other_files_are_counted_but_not_sidecars_or_our_own():
+    run(save("in/a.png"), "--save", "regions", "-o", "in/out")
+    for name in ("a.pgw", "b.pgw", "c.czi", "d.CZI", "e.odd", ".hidden"):
+        Path("in", name).touch()
+    others = set()
+    assert len(find_images(["in", "in/e.odd"], others=others)) == 2
+    assert describe_skipped(others) == "; skipped 3 other files (.czi, .pgw)"
 
 
 def test_no_images_is_bad_usage():

@@ -66,6 +66,14 @@ def find_companion(given: Path, relative: PurePath) -> Path:
     raise InputError(f"{given} has no image named {relative.stem}")
 
 
+def sidecar_names(image: str) -> list[str]:
+    """Where an image's position may be kept. A world file is .pgw or .pngw for a .png."""
+    stem, suffix = os.path.splitext(image)  # noqa: PTH122 (Path is slow for a whole batch)
+    endings = (suffix[:2] + suffix[-1:] + "w", suffix + "w", ".wld", ".tab")
+    names = [stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
+    return [*names, image + ".aux.xml"]
+
+
 def _images_by_stem(folder: Path, stem: str) -> list[Path]:
     """Ask for each name, since listing the folder for every image would be quadratic."""
     paths = (folder / (stem + case(s)) for s in IMAGE_SUFFIXES for case in (str.upper, str.lower))

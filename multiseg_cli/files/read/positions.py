@@ -5,17 +5,13 @@ import os
 from pathlib import Path
 
 from multiseg_cli.files import maps
+from multiseg_cli.files.read.folders import sidecar_names
 from multiseg_cli.files.read.formats.decoder import Frame
 
 
 def sidecars(path: Path) -> list[Path]:
     """The files beside an image that GDAL may take its position from."""
-    suffix = path.suffix.lower()
-    # A world file is named for the image's suffix: .pgw or .pngw for .png.
-    endings = (suffix[:2] + suffix[-1:] + "w", suffix + "w", ".wld", ".tab")
-    names = [path.stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
-    beside = (path.with_name(name) for name in (*names, path.name + ".aux.xml"))
-    return [file for file in beside if os.path.isfile(file)]  # noqa: PTH113 (long names raise)
+    return [Path(name) for name in sidecar_names(str(path)) if os.path.isfile(name)]  # noqa: PTH113
 
 
 def place(frame: Frame, path: Path, gdal_driver: str | None) -> Frame:
