@@ -19,7 +19,7 @@ LAYERS = (
     "cues",
     "image",
     "kernels",
-    "schema arrays errors",
+    "schema arrays errors extras",
 )
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 SOURCES = {
