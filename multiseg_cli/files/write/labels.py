@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +69,8 @@ def _units_for(unit: str) -> Iterator[tuple[str, float]]:
 
 def _per_unit(size: float) -> tuple[int, int]:
     """1 / size as a ratio. tifffile's own rounding can lose all but three digits."""
+    from fractions import Fraction
+
     ratio = Fraction(min(size, 1 / size)).limit_denominator(2**32 - 1).as_integer_ratio()
     return ratio if size > 1 else (ratio[1], ratio[0])
 
