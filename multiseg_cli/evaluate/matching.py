@@ -14,6 +14,8 @@ TOLERANCE = 0.0075  # Of the image's diagonal.
 # Pairing with the nearest pixel costs more for each pixel as the picture grows, so it has limits:
 # the offsets to try, and the pixels that searches may pass. Berkeley's photos stay within them.
 MOST_STEPS = 200
+MOST_PLAIN_RADIUS = 12
+FEW_ROWS = (0.45, 0.8)  # Of the radius, each way, beside the three middle ones
 SEARCHED_PER_PIXEL, LEAST_BUDGETED = 4, 1 << 16
 
 # A person's map holds 0, or _NEAR within reach of a drawn pixel, or _FREE on one still unpaired.
@@ -55,6 +57,12 @@ class Matcher:
         # The same disc by rows: each one's dy, its step from the centre, and its half width.
         self._rows = np.stack([dy[:, 0], dy[:, 0] * stride, within.sum(axis=1) // 2], axis=1)
 
+        # A few rows of a large disc find nearly every path, at a cost that does not grow with it.
+        self._discs = [self._rows]
+        if down > MOST_PLAIN_RADIUS:
+            offsets = np.rint(down * np.array(FEW_ROWS)).astype(int)
+            self._discs.insert(0, self._rows[down + np.sort(np.r_[-1:2, offsets, -offsets])])
+
         self._rank = np.empty(self._canvas.size, np.int32)
         self._drawn_rank = np.empty_like(self._rank)
         self._people = []
@@ -73,18 +81,25 @@ class Matcher:
             stays = self._rank[self._last_found + 1] > self._rank[self._last_found]
             partner[self._rank[self._last_found[stays]]] = self._last_partner[stays]
             left = _pair_nearest_first(found, drawn, partner, cells, self._steps)
-            # Where found pixels are scarce, searches from the drawn ones are long.
-            is_scarce = self._is_one_person and len(found) < len(drawn)
-            budget = 0 if is_scarce else SEARCHED_PER_PIXEL * max(len(found), LEAST_BUDGETED)
-            if not _augment(left, found, partner, self._rank, self._rows, budget):
-                _count_before(drawn, self._drawn_rank)
-                complete_matching(found, drawn, partner, self._rank, self._drawn_rank, self._rows)
+            self._complete(left, found, drawn, partner)
             recalled += int(np.count_nonzero(partner >= 0))
             is_correct |= partner >= 0
             drawn_count += len(drawn)
         if self._is_one_person:
             self._last_found, self._last_partner = found, partner
         return BoundaryCounts(recalled, drawn_count, int(np.count_nonzero(is_correct)), len(found))
+
+    def _complete(self, left: Longs, found: Longs, drawn: Longs, partner: Longs) -> None:
+        """Make the matching a largest one."""
+        budget = SEARCHED_PER_PIXEL * max(len(found), LEAST_BUDGETED)
+        # Searches from the drawn pixels are long where found ones are scarce.
+        if not self._is_one_person or len(found) > len(drawn):
+            rows = self._discs[0] if self._is_one_person else self._rows
+            if _augment(left, found, partner, self._rank, rows, budget) and rows is self._rows:
+                return
+        _count_before(drawn, self._drawn_rank)
+        for rows in self._discs:
+            complete_matching(found, drawn, partner, self._rank, self._drawn_rank, rows)
 
     def _place(self, pixels: Longs) -> Longs:
         margin = self._canvas.shape[1] - self._width

@@ -95,7 +95,7 @@ def test_sweeps_give_a_largest_matching_at_every_threshold(seed, people, monkeyp
     monkeypatch.setattr(matching, "MOST_STEPS", seed)
     rng = np.random.default_rng(seed)
     drawn = thin(rng.random((50, 70)) < np.linspace(0.05, 0.25, 70))
-    strength, tolerance = rng.random(drawn.shape), rng.uniform(0.02, 0.08)
+    strength, tolerance = rng.random(drawn.shape), 0.02 * (seed + 1)
     matcher = Matcher([drawn] * people, tolerance)
     for share in np.linspace(0.3, 0.01, 12):
         found = thin(strength < share)
