@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Mask
+from multiseg_cli.arrays import Doubles, Floats, Mask
 from multiseg_cli.image.survey import Survey, quantile
 from multiseg_cli.kernels import kernel
 
@@ -22,6 +22,9 @@ OUTLYING, OUTLYING_BEYOND_DOUBT = 4, 8
 MOST_TONES_OF_A_DRAWING = 8
 SPAN_OF_BARE_NOISE = 5  # Deviations between the extreme blocks
 MOST_PAINTED_VALUES = 3  # At each end
+# Lettering: at least this share of the values past NEAR of the way to an end are that very end.
+LEAST_PAINTED, NEAR = 0.1, 0.25
+SPAN_TO_USUAL_JUMP = 10  # Grain spans about six.
 RARE_SHARES = (0.002, 0.004, 0.008, 0.016, 0.032, 0.064)
 # Detail is there if the largest jumps between blocks are large beside the span and the usual jump.
 LARGEST_JUMPS, JUMP_TO_SPAN, JUMP_TO_USUAL = 0.98, 1 / 3, 5
@@ -67,6 +70,8 @@ def content_span(planes: Floats, valid: Mask, survey: Survey, whole: Span) -> Sp
     span = whole
     while found := _without_paint(planes, valid, survey, span):
         valid, survey, span = found
+    if (inner := _without_lettering(survey, span)) != span:
+        span, survey = inner, survey.within(*inner)
     return _without_rare_values(survey, span)
 
 
@@ -96,6 +101,46 @@ def _without_paint(
         if gap > outlying * max(inner.width, least_width(rest)):
             return unpainted, rest, inner
     return None
+
+
+def _without_lettering(survey: Survey, span: Span) -> Span:
+    """Leave out paint whose smoothed rims fill the gap between it and the content."""
+    values = survey.live_values
+    if not len(values):
+        return span
+    low = -_end_before_paint(-values[::-1], -span.low)
+    bulk = Span(low, _end_before_paint(values, span.high))
+    if span.drawn_in(bulk, OUTLYING * bulk.width) == span:
+        return span
+    rest = survey.within(*bulk)
+    least, usual_jump = least_width(rest), quantile(rest.jumps, 0.5)
+    # The glow around saturated objects thins out, where content has many pixels near its ends.
+    share = 2 * RARE_SHARES[0]
+    core = quantile(rest.live_values, 1 - share) - quantile(rest.live_values, share)
+    if bulk.width <= least / 2 or core < bulk.width / 2:
+        return span
+    is_clear = (
+        core > SETTLED * bulk.width
+        and bulk.width > SPAN_TO_USUAL_JUMP * usual_jump
+        and len(rest.live_values) > (1 - RARE_SHARES[-1]) * len(values)
+    )
+    outlying = OUTLYING if is_clear else OUTLYING_BEYOND_DOUBT
+    left = span.drawn_in(bulk, outlying * bulk.width)
+    return span.drawn_in(bulk, outlying * max(left.width, least))
+
+
+def _end_before_paint(values: Doubles, end: float) -> float:
+    """Where rising ``values`` would end without paint of the value ``end``, and without its rims.
+
+    Rims spread evenly, so those far from the content tell how many lie close to it.
+    """
+    middle = quantile(values, 0.5)
+    far = np.count_nonzero(values > middle + NEAR * (end - middle))
+    painted = np.count_nonzero(values >= end)
+    if not far or painted < LEAST_PAINTED * far:
+        return end
+    rims = (far - painted) / (1 - NEAR)
+    return quantile(values, max(1 - (painted + rims) / len(values) - RARE_SHARES[0], 0.5))
 
 
 def _without_rare_values(survey: Survey, span: Span) -> Span:

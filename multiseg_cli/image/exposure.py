@@ -67,7 +67,7 @@ def _copy_to_float32(planes: NDArray[Any], valid: Mask, out: Floats) -> float:
     It lies between the extremes if any does, since either may be a fill value.
     """
     if np.can_cast(planes.dtype, np.float32) or not valid.any():
-        out[...] = planes
+        out[...] = planes if valid.any() else 0
         return 0.0
     values = planes[0][valid]
     between = values[(values > values.min()) & (values < values.max())]
@@ -82,7 +82,7 @@ def _copy_to_float32(planes: NDArray[Any], valid: Mask, out: Floats) -> float:
 
 def _clipped_share(planes: Floats, valid: Mask, span: Span) -> float:
     clipped = ((planes < span.low) | (planes > span.high)).all(axis=0)
-    return np.count_nonzero(clipped & valid) / max(np.count_nonzero(valid), 1)
+    return float(clipped[valid].mean()) if valid.any() else 0.0
 
 
 def _fit_range(planes: Floats, valid: Mask, survey: Survey) -> Span:

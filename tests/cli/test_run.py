@@ -222,3 +222,8 @@ def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):
     for k, expected in ("2", 1), ("3", 0):
         done = subprocess.run([*command, "-k", k], env=environment, capture_output=True, check=True)
         assert done.stderr.count(b"compiling") == expected
+
+
+def test_a_range_that_clips_nearly_every_pixel_is_said():
+    save("a.png", blocks().astype(np.uint16) + 1000)
+    assert run("a.png", "--range", "0,255").stderr.count("clips 100% of the pixels") == 1

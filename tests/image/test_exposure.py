@@ -131,6 +131,34 @@ def test_a_caption_with_smooth_lettering_leaves_the_cells(level, paper):
     assert contrast_of(pixels.astype(np.uint16), inside, np.indices(inside.shape)[0] < 170) > 0.5
 
 
+def lettered(pixels, white):
+    page = PIL.Image.new("L", pixels.shape[::-1])
+    PIL.ImageDraw.Draw(page).text((4, 4), "20 kV  x5,000", fill=255, font_size=24)
+    ink = np.asarray(page) / 255
+    return ink * white + (1 - ink) * pixels
+
+
+def test_lettering_leaves_smooth_content_and_uneven_cells():
+    picture, inside = cells()
+    y, x = np.indices(inside.shape)
+    for content in (np.sin(x / 60) + y / 100, picture * np.exp(x / 70) / 8):
+        pixels = 300 + 500 * content
+        assert channels(lettered(pixels, 65535))[40:].std() > 0.7 * channels(pixels)[40:].std()
+
+
+def test_lettering_in_a_jpeg_leaves_dim_cells():
+    picture, inside = cells()
+    pixels = as_jpeg(lettered(8 + 28 * picture, 255), 85)
+    assert contrast_of(pixels, inside, True) > 0.5
+
+
+def test_the_glow_of_saturated_objects_is_not_taken_for_content():
+    y, x = np.mgrid[:300, :300] % 150 - 75
+    glow = 6000 * np.exp(-(x * x + y * y) / 60)
+    pixels = np.random.default_rng(0).normal(100 + glow, 5).clip(0, 4095).astype(np.uint16)
+    np.testing.assert_allclose(channels(pixels), (pixels - 100.0) / 3995, atol=0.01)
+
+
 @pytest.mark.parametrize("count", [1, 5, 25])
 def test_bright_nuclei_and_dim_cells_are_both_kept(count):
     picture, inside = cells(side=400)
