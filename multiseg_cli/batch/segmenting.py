@@ -18,6 +18,7 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.files.read.folders import find_companion
 from multiseg_cli.files.read.images import probe, read_source
+from multiseg_cli.files.read.positions import sidecars
 from multiseg_cli.files.records import failure_path, fingerprint
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.source import ReadOptions
@@ -73,7 +74,7 @@ class SegmentJob(Job):
         digest = file_digest(path)
         try:
             companions = self._companions()
-            digests: Any = [file_digest(file) for file in companions.values()]
+            digests: Any = [file_digest(file) for file in (*companions.values(), *sidecars(path))]
         except InputError:  # The job fails when it reads, once any outdated result is removed.
             companions, digests = {}, None
         cuts = self.request.cuts(preset.k, preset.threshold)

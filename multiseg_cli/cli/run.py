@@ -159,7 +159,9 @@ def command(
     recipe = Recipe.of(preset, variant_name(preset.name, overrides), reading)
     folder = (output or request.default_folder(recipe.variant)).absolute()
 
-    found = find_images(batches.expand_inputs(inputs), root=root, skip=filter(None, [mask, edges]))
+    skipped: set[str] = set()
+    layers = filter(None, [mask, edges])
+    found = find_images(batches.expand_inputs(inputs), root=root, skip=layers, others=skipped)
     part = Shard(*shard)
     jobs = plan_jobs(found, functools.partial(recipe.jobs, request=request, folder=folder), part)
     if dry_run:
@@ -175,7 +177,7 @@ def command(
             jobs, client, lambda message: click.echo(f"multiseg: {message}", err=True)
         )
     open_folder(folder)
-    batches.follow(outcomes, sum(map(part.holds, found)), request)
+    batches.follow(outcomes, sum(map(part.holds, found)), request, skipped)
 
 
 def _choose_preset(method: str | None, name: str | None, overrides: dict[str, Any]) -> "Preset":

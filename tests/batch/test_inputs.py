@@ -53,6 +53,18 @@ def test_other_files_are_counted_but_not_sidecars_or_our_own():
     assert describe_skipped(others) == "; skipped 3 other files (.czi, .pgw)"
 
 
+def test_the_summary_counts_skipped_files():
+    save("in/a.png"), Path("in/b.czi").touch()
+    assert run("in").stderr.endswith("; skipped 1 other file (.czi)\n")
+
+
+def test_a_new_world_file_outdates_the_result():
+    run(save("a.png"), "-o", "out")
+    Path("a.pgw").write_text("10\n0\n0\n-10\n5\n5\n")
+    run("a.png", "-o", "out")
+    assert set(files("out/labels")) == {"a.tif"}
+
+
 def test_no_images_is_bad_usage():
     Path("empty").mkdir()
     assert "no images" in run("empty", status=2).stderr
