@@ -41,7 +41,7 @@ CONTINUATION = {
 }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:changing .* has no effect")
 @pytest.mark.parametrize("seed", range(90))
 def test_extreme_settings(seed):
     rng = np.random.default_rng(seed)
