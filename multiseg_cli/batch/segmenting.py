@@ -100,7 +100,6 @@ class SegmentJob(Job):
             source = read_source(Path(self.item.path), self.frame, options)
         if source.origin.digest != digest:
             raise InputError("the file changed while it was being read")
-        log.notes.extend(source.image.notes)
         with log.timed("segment"):
             segmentation = preset.segment(source.image)
         provenance = {

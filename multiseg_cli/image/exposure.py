@@ -82,7 +82,7 @@ def _copy_to_float32(planes: NDArray[Any], valid: Mask, out: Floats) -> float:
 
 def _clipped_share(planes: Floats, valid: Mask, span: Span) -> float:
     clipped = ((planes < span.low) | (planes > span.high)).all(axis=0)
-    return float(clipped[valid].mean()) if valid.any() else 0.0
+    return float(np.mean(clipped, where=valid)) if valid.any() else 0.0
 
 
 def _fit_range(planes: Floats, valid: Mask, survey: Survey) -> Span:
