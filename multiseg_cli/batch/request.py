@@ -14,7 +14,7 @@ from multiseg_cli.files.write.kinds import KINDS, Kind
 DEFAULT_PARENT = "multiseg-out"
 LONGEST_NAME_PART = 80
 
-Cut = dict[str, Any]  # The keyword that ``Segmentation.cut`` takes: {"k": 8} or {"threshold": 0.3}.
+Cut = dict[str, Any]  # Keywords of ``Segmentation.cut``, such as {"k": 8, "max_size": 500}.
 # By the name of each folder to fill: its kind, and which of the cuts it shows, if any.
 Targets = dict[str, tuple[Kind, int | None]]
 
@@ -27,17 +27,22 @@ class Request:
     ks: tuple[int, ...] = ()
     threshold: float | None = None
     min_size: int = 1
+    max_size: int | None = None
+    exclude_edges: bool = False
 
     def __post_init__(self) -> None:
         if self.ks and self.threshold is not None:
             raise UsageError("give either -k or --threshold, not both")
+        if self.max_size is not None and self.max_size < self.min_size:
+            raise UsageError("--max-size is under --min-size, so nothing would be left")
 
     def cuts(self, default_k: int | None, default_threshold: float | None) -> list[Cut]:
+        cuts: list[Cut] = [{"k": k} for k in self.ks]
         if self.threshold is not None:
-            return [{"threshold": self.threshold}]
-        if self.ks:
-            return [{"k": k} for k in self.ks]
-        return [{"k": default_k} if default_k else {"threshold": default_threshold}]
+            cuts = [{"threshold": self.threshold}]
+        own: Cut = {"k": default_k} if default_k else {"threshold": default_threshold}
+        limits = {"max_size": self.max_size, "exclude_edges": self.exclude_edges}
+        return [cut | {key: on for key, on in limits.items() if on} for cut in cuts or [own]]
 
     def key(self, cuts: list[Cut]) -> str:
         return fingerprint([__version__, cuts, self.min_size])
@@ -67,6 +72,14 @@ class Request:
         if self.threshold is not None:
             ending = f"-t{self.threshold}"
         return Path(DEFAULT_PARENT, _name_part(variant) + _name_part(ending)).absolute()
+
+
+def describe_limits(cut: Cut, min_size: int) -> str:
+    """The options that drop or join some of a cut's regions, as they are typed."""
+    limits = [f"--min-size {min_size}"] * (min_size > 1)
+    limits += [f"--max-size {cut.get('max_size')}"] * ("max_size" in cut)
+    limits += ["--exclude-edges"] * ("exclude_edges" in cut)
+    return " ".join(limits)
 
 
 def variant_name(preset: str, overrides: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from multiseg_cli.batch.request import Cut, Targets
+from multiseg_cli.batch.request import Cut, Targets, describe_limits
 from multiseg_cli.files.result import Result
 from multiseg_cli.regions.segmentation import Segmentation
 
@@ -69,7 +69,7 @@ def _cut(
         with log.timed("segment"):
             labels = pruned.cut(**cut)
         count = int(labels.max())
-        log.notes.extend(_shortfall(cut, count, min_size))
+        log.notes.extend(_shortfall(cut, count, min_size, result))
         yield cut | {"regions": count}, dataclasses.replace(result, labels=labels)
 
 
@@ -93,12 +93,12 @@ def _without_small_regions(segmentation: Segmentation, min_size: int) -> Segment
     return with_min_size(segmentation, min_size)
 
 
-def _shortfall(cut: Cut, count: int, min_size: int) -> list[str]:
-    if count == 0:
-        return ["no region is left: every pixel is masked"]
+def _shortfall(cut: Cut, count: int, min_size: int, result: Result) -> list[str]:
+    noun = "object" if result.segmentation.has_objects else "region"
+    if count == 0 and not result.valid.any():
+        return [f"no {noun} is left: every pixel is masked"]
     if cut.get("k", count) == count:
         return []
-    reason = "the nearest count that this image allows"
-    if min_size > 1:
-        reason = f"with --min-size {min_size}"
-    return [f"gave {count} region{'s' * (count != 1)} instead of {cut['k']}, {reason}"]
+    limits = describe_limits(cut, min_size)
+    reason = f"with {limits}" if limits else "the nearest count that this image allows"
+    return [f"gave {count} {noun}{'s' * (count != 1)} instead of {cut['k']}, {reason}"]

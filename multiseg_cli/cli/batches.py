@@ -19,14 +19,11 @@ from multiseg_cli.errors import InputError, UsageError
 
 
 def make_request(
-    save: Iterable[Iterable[str]],
-    ks: Iterable[Iterable[int]],
-    threshold: float | None,
-    min_size: int,
+    save: Iterable[Iterable[str]], ks: Iterable[Iterable[int]], **cutting: Any
 ) -> Request:
     kinds = dict.fromkeys(kind for group in save for kind in group)
     counts = sorted({k for group in ks for k in group})
-    return Request(tuple(kinds), tuple(counts), threshold, min_size)
+    return Request(tuple(kinds), tuple(counts), **cutting)
 
 
 def expand_inputs(arguments: tuple[str, ...]) -> Iterator[str]:

@@ -125,7 +125,11 @@ def output_options(default_kinds: tuple[str, ...], kinds: list[str]) -> Decorato
             type=Parsed(lambda text: max(whole(text, 0), 1), "a whole number of pixels"),
             default=1,
             metavar="PIXELS",
-            help="Merge smaller regions into a neighbour.",
+            help="Drop objects of a smaller area, or merge such regions into a neighbour.",
+        ),
+        option("--max-size", type=COUNT, metavar="PIXELS", help="Drop those of a larger area."),
+        option(
+            "--exclude-edges", is_flag=True, help="Drop those that touch the frame or the mask."
         ),
         option(
             "--save",

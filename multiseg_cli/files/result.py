@@ -9,7 +9,7 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.source import Metadata, Origin, Source
 from multiseg_cli.regions.segmentation import Segmentation
 
-DUMP_FORMAT = 1
+DUMP_FORMAT = 2  # Format 1 has neither objects nor a ground.
 SUMMARY_PREFIX = "summary/"  # In a dump, before the names of the engine's own arrays.
 
 Part = TypeVar("Part")

@@ -64,7 +64,7 @@ def _find_cracks(labels: Ints) -> Ints:
 @kernel
 def _name_borders(labels: Ints, cracks: Ints, count: int) -> Ints:
     """Fill in each crack's border through a hash table, and return the borders' labels."""
-    pairs = np.empty((3 * count + 1, 2), np.int32)  # A planar graph has no more edges.
+    pairs = np.empty((4 * count + 1, 2), np.int32)  # A planar graph and a ground have no more.
     bits = int(np.log2(len(pairs))) + 3
     slots = np.full(1 << bits, -1, np.int32)
     found = 0

@@ -44,6 +44,14 @@ def joining_merge(links: Ints, a: int, b: int) -> int:
 
 
 @kernel
+def joining_merges(links: Ints, pairs: Ints) -> Ints:
+    steps = np.empty(len(pairs), np.int32)
+    for i in range(len(pairs)):
+        steps[i] = joining_merge(links, pairs[i, 0], pairs[i, 1])
+    return steps
+
+
+@kernel
 def merges_across(pairs: Ints, leaf_count: int) -> tuple[Ints, Ints]:
     """Merge across pairs of leaves in order. Also return the pairs that joined two regions."""
     parents = np.arange(2 * leaf_count + 1, dtype=np.int32)

@@ -5,9 +5,8 @@ import numpy as np
 from multiseg_cli.arrays import Ints, Mask
 from multiseg_cli.image import Image
 from multiseg_cli.image.resample import fill_holes, shrink, stretch
-from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import find_borders
-from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across
+from multiseg_cli.regions.ancestry import joining_merges, link_leaves, merges_across
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.pieces import label_pieces, number_in_raster_order
 from multiseg_cli.regions.snapping import describe_regions, snap
@@ -49,16 +48,8 @@ def _split_by_mask(hierarchy: Hierarchy, leaves: Ints, valid: Mask) -> Hierarchy
     count = len(leaf_of_piece) - 1
     pairs = find_borders(pieces, count).pairs
     links = link_leaves(hierarchy.merges, hierarchy.leaf_count)
-    steps = _joining_merges(links, leaf_of_piece[pairs])
+    steps = joining_merges(links, leaf_of_piece[pairs])
     order = np.argsort(steps, kind="stable")
     merges, used = merges_across(pairs[order], count)
     heights = np.append(hierarchy.heights, np.float32(1))
     return Hierarchy(pieces, merges, heights[steps[order[used]]], count)
-
-
-@kernel
-def _joining_merges(links: Ints, pairs: Ints) -> Ints:
-    steps = np.empty(len(pairs), np.int32)
-    for i in range(len(pairs)):
-        steps[i] = joining_merge(links, pairs[i, 0], pairs[i, 1])
-    return steps

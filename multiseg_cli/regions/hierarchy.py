@@ -15,12 +15,16 @@ class Hierarchy:
     ``leaves`` is (H, W): 1..n in raster order of first appearance, 0 where masked. Row i of
     ``merges`` (m, 2) joins two nodes into node n + 1 + i at ``heights[i]``; heights never fall and
     lie in [0, 1]. Where the mask splits the picture, m < n − 1 and the hierarchy is a forest.
+
+    ``ground`` is the leaf that is no object, in any number of pieces, or 0 if there is none. At a
+    cut, it and whatever has joined it get the label 0 and are not counted.
     """
 
     leaves: Ints
     merges: Ints
     heights: Floats
     leaf_count: int
+    ground: int = 0
 
     def cut(self, *, k: int | None = None, threshold: float | None = None) -> Ints:
         """Label the count nearest to ``k``, or make every merge at or below ``threshold``."""
@@ -29,10 +33,10 @@ class Hierarchy:
     def leaf_labels(self, *, k: int | None = None, threshold: float | None = None) -> Ints:
         """The label of each leaf at a cut; entry 0 is the mask's."""
         if k is not None:
-            made = min(max(self.leaf_count - k, 0), len(self.merges))
+            made = min(max(self.leaf_count - bool(self.ground) - k, 0), len(self.merges))
         else:
             made = int(np.searchsorted(self.heights, np.float32(threshold), side="right"))
-        return _label_leaves(self.merges[:made], self.leaf_count)
+        return _label_leaves(self.merges[:made], self.leaf_count, self.ground)
 
 
 def relabel(labels: Ints, table: Ints) -> Ints:
@@ -49,7 +53,7 @@ def _look_up(labels: Ints, table: Ints, result: Ints) -> None:
 
 
 @kernel
-def _label_leaves(merges: Ints, leaf_count: int) -> Ints:
+def _label_leaves(merges: Ints, leaf_count: int, ground: int) -> Ints:
     top = np.empty(leaf_count + 1 + len(merges), np.int32)
     for node in range(len(top)):
         top[node] = node
@@ -60,7 +64,7 @@ def _label_leaves(merges: Ints, leaf_count: int) -> Ints:
     labels = np.zeros(leaf_count + 1, np.int32)
     count = 0
     for leaf in range(1, leaf_count + 1):
-        if label_of_top[top[leaf]] == 0:
+        if label_of_top[top[leaf]] == 0 and top[leaf] != top[ground]:
             count += 1
             label_of_top[top[leaf]] = count
         labels[leaf] = label_of_top[top[leaf]]

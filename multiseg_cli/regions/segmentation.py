@@ -38,7 +38,8 @@ class Segmentation:
     holds beside the hierarchy, and ``salient()`` the most salient segments first. ``facts`` are
     JSON values for the record, such as the working scale; a K-way cut adds to them as it is cut.
     ``default_k`` and ``default_threshold`` are the preset's: engines leave them alone. ``notes``
-    are lines that the user should read, about this picture with these settings.
+    are lines that the user should read, about this picture with these settings. With
+    ``has_objects``, the regions are things to count, and the hierarchy may have a ground.
     """
 
     hierarchy: Hierarchy | None = None
@@ -50,19 +51,54 @@ class Segmentation:
     default_k: int | None = None
     default_threshold: float | None = None
     notes: tuple[str, ...] = ()
+    has_objects: bool = False
+    default_min_size: int = 1
 
-    def cut(self, k: int | None = None, *, threshold: float | None = None) -> Ints:
-        """Return (H, W) labels 1..K in raster order of first appearance, and 0 where masked."""
+    def cut(
+        self,
+        k: int | None = None,
+        *,
+        threshold: float | None = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        exclude_edges: bool = False,
+    ) -> Ints:
+        """Return (H, W) labels 1..K in raster order of first appearance.
+
+        The mask and the ground are 0. A region under ``min_size`` pixels joins a neighbour, while
+        such an object is dropped, which makes it 0. So is any region over ``max_size`` pixels and,
+        with ``exclude_edges``, any that touches the frame or the mask.
+        """
         if k is None and threshold is None:
             k, threshold = self.default_k, self.default_threshold
         if (k is None) == (threshold is None):
             raise UsageError("give either k or threshold")
-        if k is not None and (not isinstance(k, Integral) or k < 1):
-            raise UsageError(f"k must be a whole number from 1 up, not {k!r}")
+        least = self.default_min_size if min_size is None else min_size
+        for name, value, low in ("k", k, 1), ("min_size", least, 0), ("max_size", max_size, 1):
+            if value is not None and (not isinstance(value, Integral) or value < low):
+                raise UsageError(f"{name} must be a whole number from {low} up, not {value!r}")
         if threshold is not None and not 0 <= threshold <= 1:
             raise UsageError(f"threshold must be from 0 to 1, not {threshold!r}")
-        if self.hierarchy is not None:
-            return self.hierarchy.cut(k=k, threshold=threshold)
+        if max_size is not None and max_size < least:
+            raise UsageError(f"no region can be at least {least} and at most {max_size} pixels")
+
+        least_joined, least_kept = (1, least) if self.has_objects else (least, 1)
+        labels = self._cut_and_join(k, threshold, int(least_joined))
+        if least_kept <= 1 and max_size is None and not exclude_edges:
+            return labels
+        from multiseg_cli.regions.limits import drop_regions
+
+        valid = (labels if self.hierarchy is None else self.hierarchy.leaves) > 0
+        return drop_regions(labels, least_kept, max_size, valid if exclude_edges else None)
+
+    def _cut_and_join(self, k: int | None, threshold: float | None, min_size: int) -> Ints:
+        if min_size > 1:
+            from multiseg_cli.regions import pruning
+        if (hierarchy := self.hierarchy) is not None:
+            if min_size > 1:
+                hierarchy = pruning.prune_hierarchy(hierarchy, min_size)
+            return hierarchy.cut(k=k, threshold=threshold)
         if k is None or self.classes is None:
             raise UsageError("a K-way cut has no heights to threshold; give k")
-        return self.classes(int(k))
+        labels = self.classes(int(k))
+        return pruning.absorb_small_pieces(labels, min_size) if min_size > 1 else labels

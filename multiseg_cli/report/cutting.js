@@ -36,7 +36,8 @@ async function unpackScene(scene) {
   return { ...scene, picture, layers: await Promise.all(layers) };
 }
 
-const finestOf = (layer) => layer.areas.length - 1;
+// The ground is a leaf, but it and whatever joins it are not counted.
+const finestOf = (layer) => layer.areas.length - 1 - Boolean(layer.ground);
 const coarsestOf = (layer) => finestOf(layer) - layer.merges.length / 2;
 
 /** The region counts at which the slider stops, `wanted` among them if it can be had. */
@@ -58,8 +59,8 @@ function cutAt(layers, wanted) {
   const miss = (layer) => Math.abs(reach(layer) - wanted);
   const layer = layers.reduce((best, other) => (miss(other) < miss(best) ? other : best));
   const count = reach(layer);
-  const leafCount = finestOf(layer);
-  const made = leafCount - count;
+  const leafCount = layer.areas.length - 1;
+  const made = finestOf(layer) - count;
 
   // A region takes the hue of its largest part, so that colours hold still as the slider moves.
   const nodeCount = leafCount + 1 + made;
@@ -78,10 +79,10 @@ function cutAt(layers, wanted) {
 
   const labelOfTop = new Int32Array(nodeCount);
   const labelOfLeaf = new Int32Array(leafCount + 1);
-  const areas = [layer.areas[0]], heirs = [0];
+  const areas = [area[top[layer.ground]]], heirs = [0];
   for (let leaf = 1; leaf <= leafCount; leaf++) {
     const node = top[leaf];
-    if (!labelOfTop[node]) {
+    if (!labelOfTop[node] && node !== top[layer.ground]) {
       labelOfTop[node] = areas.length;
       areas.push(area[node]);
       heirs.push(heir[node]);

@@ -11,6 +11,7 @@ from tqdm.contrib.concurrent import thread_map
 
 from multiseg_cli import __version__
 from multiseg_cli.batch.locks import locked
+from multiseg_cli.batch.request import describe_limits
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files import atomic
 from multiseg_cli.files.custody import SharedFile
@@ -103,8 +104,9 @@ def _prepare(folder: Path, record: Record) -> tuple[str, str | None]:
 
 def _describe(record: Record, asset: str, warning: str | None) -> dict[str, Any]:
     notes = [*record.notes, warning] if warning else [*record.notes]
-    if record.min_size > 1 and record.output("pyramid"):
-        notes.append(f"the run had --min-size {record.min_size}; a pyramid's cuts here do not")
+    limits = describe_limits(record.cuts[0], record.min_size)
+    if limits and record.output("pyramid"):
+        notes.append(f"the run had {limits}; a pyramid's cuts here do not")
     return {
         "name": record.stem,
         "asset": asset,

@@ -54,6 +54,7 @@ class Painter {
     if (view === "mean") {
       this.sums.forEach((sum, i) => (blends[4 * cut.labelOfLeaf[i >> 2] + (i & 3)] += sum));
     }
+    blends.set([0, 0, 0, view === "mean" ? 0 : 1]);
     for (let label = 1; label <= cut.count; label++) {
       const at = 4 * label;
       let colour = [0, 0, 0], share = 0;
@@ -90,7 +91,7 @@ class Painter {
           out[at + 1] = keep * picture[at + 1] + blends[4 * label + 1];
           out[at + 2] = keep * picture[at + 2] + blends[4 * label + 2];
         }
-        out[at + 3] = label ? 255 : 0;
+        out[at + 3] = leaves[i] || !cut.layer.is_pyramid ? 255 : 0;
       }
     }
     this.context.putImageData(this.frame, 0, 0);

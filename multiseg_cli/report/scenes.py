@@ -41,7 +41,9 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
     height, width = record.shape
     shape = _scaled(record.shape, LONGEST_SIDE, math.sqrt(MOST_PIXELS / (height * width)))
     first = next(iter(layers.values()), None)
-    valid = np.ones(record.shape, bool) if first is None else first.leaves > 0
+    # In saved labels, 0 may be the ground or a dropped region, which are to be seen.
+    is_dump = first is not None and record.output("pyramid") in layers
+    valid = first.leaves > 0 if first and is_dump else np.ones(record.shape, bool)
     try:
         planes = _resize(shown_planes(reread_source(_origin_of(record), valid).image), shape)
         warning = None
@@ -65,6 +67,7 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
                 "leaves": _pack(_sample(layer.leaves, shape)),
                 "areas": _pack(np.bincount(layer.leaves.reshape(-1))),
                 "merges": _pack(layer.merges),
+                "ground": layer.ground,
             }
             for file, layer in layers.items()
         ],

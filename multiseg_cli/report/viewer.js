@@ -82,20 +82,23 @@ function redraw({ onlyForNewRegion = false } = {}) {
   const { cut, painter } = shown ?? {};
   if (!cut || !painter) return;
   painter.use(cut.layer);
-  const lit = pointer ? cut.labelOfLeaf[painter.leafAt(pointer.x, pointer.y)] : null;
-  byId("region").textContent = describeRegion(lit);
+  const leaf = pointer && painter.leafAt(pointer.x, pointer.y);
+  const lit = pointer ? cut.labelOfLeaf[leaf] : null;
+  byId("region").textContent = describeRegion(lit, leaf);
   if (onlyForNewRegion && lit === shown.lit) return;
   shown.lit = lit;
   painter.paint(cut, document.querySelector("[name=view]:checked").value, lit);
 }
 
-function describeRegion(label) {
+function describeRegion(label, leaf) {
   if (label === null) return "Point at a region to see its label and size.";
   const [height, width] = shown.image.shape;
-  const area = shown.cut.areas[label];
+  const { layer, areas } = shown.cut;
+  const area = leaf ? areas[label] : layer.areas[0];
+  const name = label ? `Region ${label}` : leaf ? "Background" : layer.is_pyramid ? "Masked" : "No region";
   const share = Number(((100 * area) / (width * height)).toPrecision(3));
   const place = `x ${Math.floor(pointer.x * width)}, y ${Math.floor(pointer.y * height)}`;
-  return `${label ? `Region ${label}` : "Masked"} · ${counted(area, "pixel")} (${share}%) · ${place}`;
+  return `${name} · ${counted(area, "pixel")} (${share}%) · ${place}`;
 }
 
 byId("slider").oninput = (event) => setCount(shown.stops[event.target.value]);

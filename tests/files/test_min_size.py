@@ -3,8 +3,9 @@ import pytest
 from skimage.measure import label as connected
 
 from multiseg_cli.regions.hierarchy import Hierarchy
-from multiseg_cli.regions.min_size import absorb_small_pieces, prune_hierarchy, with_min_size
+from multiseg_cli.regions.min_size import with_min_size
 from multiseg_cli.regions.pieces import label_pieces
+from multiseg_cli.regions.pruning import absorb_small_pieces, prune_hierarchy
 from multiseg_cli.regions.segmentation import Segmentation
 
 

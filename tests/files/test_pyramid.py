@@ -69,8 +69,8 @@ def test_a_k_way_cut_has_a_mask_and_no_hierarchy(tmp_path, make_result):
 def test_a_newer_format_and_a_large_image_are_refused(dump):
     with pytest.raises(InputError, match="past the limit"):
         read_pyramid(dump, max_pixels=100)
-    np.savez(dump, format=2)
-    with pytest.raises(InputError, match="format 2 is newer"):
+    np.savez(dump, format=3)
+    with pytest.raises(InputError, match="format 3 is newer"):
         read_pyramid(dump)
 
 

@@ -56,7 +56,7 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
     version = int(_load(archive, "format", 8))
     if version > DUMP_FORMAT:
         raise InputError(f"dump format {version} is newer than {DUMP_FORMAT}; upgrade multiseg")
-    _expect(version == DUMP_FORMAT, f"there is no format {version}")
+    _expect(version >= 1, f"there is no format {version}")
     header = json.loads(_load(archive, "header", MOST_SPARE_BYTES).item())
     height, width = header["shape"]
     _expect(_is_count(height) and _is_count(width), "bad image size")
@@ -83,6 +83,7 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         facts=dict(header["facts"]),
         default_k=k,
         default_threshold=threshold,
+        has_objects=bool(header.get("has_objects")),
     )
     origin, metadata = _origin(header["origin"], max_pixels), _metadata(header["metadata"])
     if metadata.geo_tags:  # A map's pixel size follows from its tags, whatever was stored.
@@ -109,7 +110,9 @@ def _read_hierarchy(archive: zipfile.ZipFile, shape: tuple[int, int]) -> Hierarc
     _expect(np.all((merges >= 1) & (merges < parents)), "a merge names a node that does not exist")
     merges = np.ascontiguousarray(merges, np.int32)
     _expect(np.all(np.bincount(merges.reshape(-1)) <= 1), "a node is merged twice")
-    return Hierarchy(leaves, merges, np.ascontiguousarray(heights, np.float32), leaf_count)
+    ground = int(_load(archive, "ground", 8)) if "ground.npy" in archive.namelist() else 0
+    _expect(0 <= ground <= leaf_count, "its ground is not one of its leaves")
+    return Hierarchy(leaves, merges, np.ascontiguousarray(heights, np.float32), leaf_count, ground)
 
 
 def _load(archive: zipfile.ZipFile, name: str, most_bytes: float) -> NDArray[Any]:

@@ -40,7 +40,7 @@ def write_mean(stem: Path, result: Result) -> list[Path]:
         means = 255 * np.clip((means - low) / (high - low), 0, 1)
     if not source.image.is_colour:
         means = means.mean(axis=1)
-    means[0] = 0
+    means[0] = 0  # The mask, the ground, and whatever was dropped.
     path = with_extension(stem, ".png")
     write_png(path, np.rint(means).astype(np.uint8)[labels])
     return [path]

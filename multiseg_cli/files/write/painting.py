@@ -20,7 +20,7 @@ GOLDEN_RATIO = (1 + 5**0.5) / 2
 def paint_overlay(planes: Floats, labels: Ints, *, opacity: float = TINT_OPACITY) -> Bytes:
     """Tint one grey or three RGB ``planes`` by region, under white outlines edged in dark.
 
-    The mask is black.
+    Label 0 is left untinted, so the mask, whose planes are 0, is black.
     """
     side = labels.size**0.5
     region_side = side / max(int(labels.max()), 1) ** 0.5
@@ -73,7 +73,7 @@ def _paint(
     planes: Floats, labels: Ints, tint: Floats, clear: float, line: int, halo: int, picture: Bytes
 ) -> None:
     height, width = labels.shape
-    gain, last = np.float32(255 * clear), len(planes) - 1
+    last = len(planes) - 1
     marks = np.empty(width, np.uint8)
     for y in range(height):
         for x in range(width):
@@ -85,8 +85,9 @@ def _paint(
         for x in range(width):
             index = np.uint32(row[x]) % np.uint32(TINT_COUNT)
             shade = np.float32(1.0 if marks[x] == 0 else HALO_BRIGHTNESS if marks[x] == 1 else 0.0)
-            shade = shade if row[x] else np.float32(0)
+            gain = np.float32(255 * clear) if row[x] else np.float32(255)
+            dye = np.float32(row[x] != 0)
             white = np.float32(255.0 if marks[x] == 2 else 0.0)
-            out[x, 0] = np.int32((red[x] * gain + tint[index, 0]) * shade + white)
-            out[x, 1] = np.int32((green[x] * gain + tint[index, 1]) * shade + white)
-            out[x, 2] = np.int32((blue[x] * gain + tint[index, 2]) * shade + white)
+            out[x, 0] = np.int32((red[x] * gain + dye * tint[index, 0]) * shade + white)
+            out[x, 1] = np.int32((green[x] * gain + dye * tint[index, 1]) * shade + white)
+            out[x, 2] = np.int32((blue[x] * gain + dye * tint[index, 2]) * shade + white)

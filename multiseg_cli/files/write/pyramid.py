@@ -21,6 +21,7 @@ def write_pyramid(stem: Path, result: Result) -> list[Path]:
         "metadata": dataclasses.asdict(result.metadata),
         "default_k": segmentation.default_k,
         "default_threshold": segmentation.default_threshold,
+        "has_objects": segmentation.has_objects,
         "facts": segmentation.facts,
         "provenance": result.provenance,
     }
@@ -35,6 +36,7 @@ def write_pyramid(stem: Path, result: Result) -> list[Path]:
         is_wide = narrowest.itemsize > 2
         arrays["leaves"] = hierarchy.leaves if is_wide else hierarchy.leaves.astype(narrowest)
         arrays["merges"], arrays["heights"] = hierarchy.merges, hierarchy.heights
+        arrays["ground"] = np.array(hierarchy.ground)
     arrays |= {SUMMARY_PREFIX + name: array for name, array in segmentation.summary().items()}
     path = with_extension(stem, ".npz")
     write_arrays(path, arrays)

@@ -95,4 +95,4 @@ def _draw(picture: NDArray[Any]) -> Bytes:
     labels = np.maximum(picture, 0).astype(np.int32, order="C")
     if len(np.unique(labels)) * LEAST_OUTLINED_AREA > labels.size:
         return (tints()[labels % len(tints())] * (labels > 0)[..., np.newaxis]).astype(np.uint8)
-    return paint_overlay(np.ones((1, *labels.shape), np.float32), labels, opacity=0.8)
+    return paint_overlay((labels > 0)[None].astype(np.float32), labels, opacity=0.8)

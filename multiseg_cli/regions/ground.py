@@ -1,0 +1,38 @@
+"""Setting a hierarchy of objects on a ground, into which each object sinks at its own height."""
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.regions.ancestry import joining_merges, link_leaves, merges_across
+from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.pieces import number_in_raster_order
+
+
+def set_on_ground(
+    hierarchy: Hierarchy, pairs: Ints, valid: Mask, objects: Ints, sinking: Floats
+) -> Hierarchy:
+    """The valid pixels that no leaf holds become the ground. Without any, nothing can sink.
+
+    ``pairs`` are the leaves that touch, and ``objects`` is each leaf's label at some cut. Object i
+    sinks at ``sinking[i]``, though not before it is whole, and joins no other object after that.
+    """
+    is_ground = valid & (hierarchy.leaves == 0)
+    if not is_ground.any():
+        return hierarchy
+    ground = hierarchy.leaf_count + 1
+    steps = joining_merges(link_leaves(hierarchy.merges, hierarchy.leaf_count), pairs)
+    order = np.argsort(steps, kind="stable")
+    pairs, heights = pairs[order], hierarchy.heights[steps[order]]
+    one, other = objects[pairs].T
+    within, sinking = one == other, sinking.astype(np.float32)
+    np.maximum.at(sinking, one[within], heights[within])
+    made = within | (heights < np.minimum(sinking[one], sinking[other]))
+
+    first_leaves = np.unique(objects, return_index=True)[1][1:]
+    sunk = np.column_stack([first_leaves, np.full(len(first_leaves), ground)])
+    pairs, heights = np.vstack([pairs[made], sunk]), np.append(heights[made], sinking[1:])
+    order = np.argsort(heights, kind="stable")
+    leaves = np.where(is_ground, np.int32(ground), hierarchy.leaves)
+    numbers = number_in_raster_order(leaves, ground)
+    merges, used = merges_across(numbers[pairs[order]], ground)
+    return Hierarchy(leaves, merges, heights[order[used]], ground, int(numbers[ground]))
