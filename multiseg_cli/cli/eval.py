@@ -17,6 +17,7 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("eval")
 @click.argument("paths", metavar="RESULTS...", nargs=-1, required=True, type=_EXISTING)
 @click.argument("truth_path", metavar="TRUTH", type=_EXISTING)
+@click.option("--objects", is_flag=True, help="Score counted objects, with 0 as the background.")
 @click.option("--kind", type=click.Choice(KINDS), help="What RESULTS hold, where it is not plain.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, not a table.")
 @click.option("--csv", "csv_path", type=_NEW_FILE, help="Write each image's scores to this file.")
@@ -36,6 +37,7 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 def command(
     paths: tuple[Path, ...],
     truth_path: Path,
+    objects: bool,
     kind: str | None,
     as_json: bool,
     csv_path: Path | None,
@@ -44,12 +46,14 @@ def command(
     thresholds: int,
     jobs: int | None,
 ) -> None:
-    """Score results with the Berkeley benchmark's measures.
+    """Score results with the Berkeley benchmark's measures, or as objects.
 
     Each RESULTS is one row: an output folder of `multiseg run`, or a folder of ucm2 or segs .mat
     files, label images or soft boundary maps. TRUTH holds BSDS .mat files or label images with the
     same names. One file may be given in place of a folder.
     """
+    if plot and objects:
+        raise UsageError("--plot draws the measures of boundaries, which --objects does not give")
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"--plot takes a file that ends in {', '.join(PLOT_SUFFIXES)}")
     if plot:
@@ -57,6 +61,7 @@ def command(
 
     from multiseg_cli.batch.machine import allowed_cores
     from multiseg_cli.evaluate import tables
+    from multiseg_cli.evaluate.object_rows import find_object_results, score_object_row
     from multiseg_cli.evaluate.provenance import caveats
     from multiseg_cli.evaluate.results import find_results
     from multiseg_cli.evaluate.rows import find_truth, pair_up, score_row
@@ -65,7 +70,7 @@ def command(
     plans = []
     for path in paths:
         try:
-            results = find_results(path, kind)
+            results = (find_object_results if objects else find_results)(path, kind)
             if path.is_file() and truth_path.is_file():
                 truth = {path.stem: truth_path}
             plans.append((results, pair_up(results, truth, subset=subset)))
@@ -78,10 +83,14 @@ def command(
         if output and output.resolve() in inputs:
             raise UsageError(f"{output} is an input; write to another file")
 
-    rows = []
+    rows, curves, jobs = [], [], jobs or allowed_cores()
     for results, pairs in plans:
         try:
-            row = score_row(results, pairs, thresholds=thresholds, jobs=jobs or allowed_cores())
+            if objects:
+                row = score_object_row(results, pairs, jobs=jobs)
+            else:
+                curves.append(score_row(results, pairs, thresholds=thresholds, jobs=jobs))
+                row = tables.berkeley_figures(curves[-1])
         except InputError as error:
             _complain(error, results.path)
             continue
@@ -100,7 +109,7 @@ def command(
     if rows and plot:
         from multiseg_cli.evaluate.plot import write_plot
 
-        write_plot(plot, rows)
+        write_plot(plot, curves)
     if len(rows) < len(paths):
         raise SystemExit(1)
 

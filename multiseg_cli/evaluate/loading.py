@@ -25,18 +25,18 @@ from multiseg_cli.files.read.labels import read_labels
 
 def score_files(kind: str, files: Sequence[Path], truth_file: Path, thresholds: int) -> ImageScore:
     """Only label images come several to an image. An InputError names the file at fault."""
-    with _naming(truth_file):
+    with naming(truth_file):
         truth = read_truth(truth_file)
     if kind == "labels":
         label_maps = []
         for file in files:
-            with _naming(file):
+            with naming(file):
                 label_maps.append(read_labels(file))
                 truth.check_size(label_maps[-1].shape)
         return score_label_maps(label_maps, truth)
 
     [file] = files
-    with _naming(file):
+    with naming(file):
         if kind == "boundaries":
             return score_boundary_map(read_strength(file), truth, thresholds)
         if kind == "ucm2":
@@ -64,7 +64,7 @@ def read_strength(path: Path) -> Doubles:
 
 
 @contextlib.contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -5,10 +5,10 @@ An InputError from here has one argument for each file that is to blame.
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from tqdm.contrib.concurrent import thread_map
@@ -20,6 +20,8 @@ from multiseg_cli.evaluate.scores import ImageScore
 from multiseg_cli.evaluate.summary import Summary, summarise
 from multiseg_cli.files.read.folders import files_by_stem
 from multiseg_cli.files.source import IMAGE_SUFFIXES
+
+Score = TypeVar("Score")
 
 
 class Pair(NamedTuple):
@@ -79,32 +81,34 @@ def pair_up(results: Results, truth: dict[str, Path], *, subset: bool = False) -
     return pairs
 
 
-def score_row(results: Results, pairs: list[Pair], *, thresholds: int, jobs: int) -> Row:
-    """Score on ``jobs`` threads, with a progress bar on a terminal."""
+def score_pairs(pairs: list[Pair], score: Callable[[Pair], Score], jobs: int) -> dict[str, Score]:
+    """Score on ``jobs`` threads, with a progress bar on a terminal. The result is by stem."""
 
-    def attempt(pair: Pair) -> ImageScore | str:
+    def attempt(pair: Pair) -> Score | str:
         try:
-            return score_files(results.kind, pair.files, pair.truth, thresholds)
+            return score(pair)
         except InputError as error:
             return str(error)
         except MemoryError:
             return f"{pair.files[0]}: not enough memory; try a smaller -j"
 
     outcomes = thread_map(attempt, pairs, max_workers=jobs, unit="image", disable=None, leave=False)
-    problems = [outcome for outcome in outcomes if isinstance(outcome, str)]
-    scores = {
-        pair.stem: outcome
-        for pair, outcome in zip(pairs, outcomes, strict=True)
-        if isinstance(outcome, ImageScore)
-    }
+    if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
+        raise InputError(*problems)
+    return {pair.stem: outcome for pair, outcome in zip(pairs, outcomes, strict=True)}
+
+
+def score_row(results: Results, pairs: list[Pair], *, thresholds: int, jobs: int) -> Row:
+    scores = score_pairs(
+        pairs, lambda pair: score_files(results.kind, pair.files, pair.truth, thresholds), jobs
+    )
     lengths = {stem: len(score.thresholds) for stem, score in scores.items()}
-    for usual, _ in Counter(lengths.values()).most_common(1):
-        problems += [
-            f"{pair.files[0]}: holds {lengths[pair.stem]} segmentations, and the others {usual}"
-            for pair in pairs
-            if lengths.get(pair.stem, usual) != usual
-        ]
-    if problems:
+    [(usual, _)] = Counter(lengths.values()).most_common(1)
+    if problems := [
+        f"{pair.files[0]}: holds {lengths[pair.stem]} segmentations, and the others {usual}"
+        for pair in pairs
+        if lengths[pair.stem] != usual
+    ]:
         raise InputError(*problems)
     if results.ks:
         ks = np.array(results.ks, np.float64)

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from multiseg_cli.evaluate.rows import Row
 from multiseg_cli.evaluate.summary import summarise
@@ -38,13 +39,32 @@ _CSV_COLUMNS = {
 }
 
 
-def format_table(rows: Sequence[Row]) -> str:
-    lines = [["results", "kind", "images", *_HEADINGS.values()]]
+class Figures(NamedTuple):
+    """One row's figures by key: for the whole set, and by stem. The table shows ``headings``."""
+
+    name: str
+    kind: str
+    summary: dict[str, Any]
+    by_image: dict[str, dict[str, Any]]
+    headings: dict[str, str]
+
+
+def berkeley_figures(row: Row) -> Figures:
+    """An image's figures are at its best threshold for each measure."""
+    alone = {stem: summarise([score]).figures() for stem, score in row.scores.items()}
+    by_image = {
+        stem: {column: figures[key] for column, key in _CSV_COLUMNS.items()}
+        for stem, figures in alone.items()
+    }
+    return Figures(row.name, row.kind, row.summary.figures(), by_image, _HEADINGS)
+
+
+def format_table(rows: Sequence[Figures]) -> str:
+    lines = [["results", "kind", "images", *rows[0].headings.values()]]
     for row in rows:
         name = row.name if row.name.isprintable() else repr(row.name)
-        values = (getattr(row.summary, key) for key in _HEADINGS)
-        figures = ("-" if value is None else f"{value:.3f}" for value in values)
-        lines.append([name, row.kind, str(len(row.scores)), *figures])
+        figures = (_number(row.summary[key], ".3f") or "-" for key in row.headings)
+        lines.append([name, row.kind, str(len(row.by_image)), *figures])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     sides = "<<" + ">" * (len(widths) - 2)
     return "\n".join(
@@ -55,19 +75,21 @@ def format_table(rows: Sequence[Row]) -> str:
     )
 
 
-def format_json(row: Row) -> str:
-    head = {"results": row.name, "kind": row.kind, "images": len(row.scores)}
-    return json.dumps(head | row.summary.figures())
+def format_json(row: Figures) -> str:
+    head = {"results": row.name, "kind": row.kind, "images": len(row.by_image)}
+    return json.dumps(head | row.summary)
 
 
-def write_csv(path: Path, rows: Sequence[Row]) -> None:
-    """One line per image, at that image's best threshold for each measure."""
+def write_csv(path: Path, rows: Sequence[Figures]) -> None:
+    """One line per image."""
     with atomic.writing(path, text=True) as file:
         writer = csv.writer(file)
-        writer.writerow(["results", "image", *_CSV_COLUMNS])
+        writer.writerow(["results", "image", *next(iter(rows[0].by_image.values()))])
         for row in rows:
-            for stem, score in row.scores.items():
-                figures = summarise([score]).figures()
-                values = (figures[key] for key in _CSV_COLUMNS.values())
-                numbers = ("" if value is None else f"{value:.6g}" for value in values)
+            for stem, figures in row.by_image.items():
+                numbers = (_number(value, ".6g") for value in figures.values())
                 writer.writerow([as_text(row.name), as_text(stem), *numbers])
+
+
+def _number(value: float | None, form: str) -> str:
+    return "" if value is None else format(value, "d" if isinstance(value, int) else form)

@@ -48,10 +48,7 @@ class Truth:
 
     def check_size(self, shape: tuple[int, ...], *, doubled: bool = False) -> None:
         """Refuse a result of another size. A ``ucm2`` is ``doubled``."""
-        expected = tuple(2 * side + 1 for side in self.shape) if doubled else self.shape
-        if shape != expected:
-            got, wanted = ("×".join(map(str, sides[::-1])) for sides in (shape, expected))
-            raise InputError(f"size mismatch: this is {got}, and its truth calls for {wanted}")
+        check_shape(shape, tuple(2 * side + 1 for side in self.shape) if doubled else self.shape)
 
     @functools.cached_property
     def regions(self) -> TrueRegions:
@@ -67,6 +64,12 @@ class Truth:
         first_run = np.r_[0, np.cumsum(np.concatenate(run_counts))]
         areas = np.add.reduceat(runs[:, 1] - runs[:, 0], first_run[:-1])
         return TrueRegions(runs, first_run, areas)
+
+
+def check_shape(shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    if shape != expected:
+        got, wanted = ("×".join(map(str, sides[::-1])) for sides in (shape, expected))
+        raise InputError(f"size mismatch: this is {got}, and its truth calls for {wanted}")
 
 
 def read_truth(path: str | Path) -> Truth:

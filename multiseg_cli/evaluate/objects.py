@@ -1,0 +1,75 @@
+"""The measures of counting: objects matched one to one by their IoU, with 0 as the background."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from multiseg_cli.arrays import Doubles, Ints
+from multiseg_cli.files.read.labels import read_labels
+from multiseg_cli.regions.pieces import label_pieces
+
+THRESHOLDS = np.arange(10, 20) / 20
+
+
+class ObjectScores(NamedTuple):
+    """``precision`` is TP / (TP + FP + FN) at IoU 0.5, and ``mean_precision`` over 0.5 to 0.95.
+
+    ``count_error`` is |found − true| / true. A blank picture scores 1 if nothing is found on it.
+    """
+
+    precision: float
+    mean_precision: float
+    f1: float
+    count_error: float
+    found: int
+    true: int
+
+
+def read_objects(path: Path) -> Ints:
+    """Read a label image. In a mask of one value, each connected piece is an object."""
+    labels = read_labels(path)
+    if (top := labels.max()) and np.all((labels == 0) | (labels == top)):
+        return label_pieces(labels)[0]
+    if top > labels.size:
+        return np.searchsorted(np.union1d(labels, 0), labels).astype(np.int32)
+    return labels
+
+
+def matched_ious(labels: Ints, truth: Ints) -> Doubles:
+    """For each label, its IoU with the true object that it matches at 0.5 or more, or else 0."""
+    found_areas, true_areas = np.bincount(labels.ravel()), np.bincount(truth.ravel())
+    both = (labels > 0) & (truth > 0)
+    ones, shape = np.ones(np.count_nonzero(both), np.int64), (len(found_areas), len(true_areas))
+    shared = sparse.csr_array((ones, (labels[both], truth[both])), shape).tocoo()
+    found, true = shared.coords
+    iou = shared.data / (found_areas[found] + true_areas[true] - shared.data)
+    # Only two exact halves can match one object, and then the first does.
+    matches = np.flatnonzero(iou >= THRESHOLDS[0])
+    matches = matches[np.unique(true[matches], return_index=True)[1]]
+    ious = np.zeros(len(found_areas))
+    ious[found[matches]] = iou[matches]
+    return ious
+
+
+def score_objects(labels: Ints, truth: Ints) -> ObjectScores:
+    """Score one label map, or volume, against another of the same shape."""
+    found, true = (int(np.count_nonzero(np.bincount(a.ravel())[1:])) for a in (labels, truth))
+    if not found + true:
+        return ObjectScores(1.0, 1.0, 1.0, 0.0, 0, 0)
+    hits = np.count_nonzero(matched_ious(labels, truth) >= THRESHOLDS[:, None], axis=1)
+    precisions = hits / (found + true - hits)
+    f1, error = 2 * hits[0] / (found + true), abs(found - true) / max(true, 1)
+    return ObjectScores(
+        float(precisions[0]), float(precisions.mean()), float(f1), error, found, true
+    )
+
+
+def summarise_objects(scores: Sequence[ObjectScores]) -> ObjectScores:
+    """The means over the images, the median of their count errors, and the total counts."""
+    table = np.array(scores)
+    precision, mean_precision, f1 = table[:, :3].mean(axis=0).tolist()
+    found, true = map(int, table[:, 4:].sum(axis=0))
+    return ObjectScores(precision, mean_precision, f1, float(np.median(table[:, 3])), found, true)
