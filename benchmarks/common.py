@@ -10,7 +10,11 @@ from typing import Any
 import cv2
 import imageio.v3 as imageio
 import numpy as np
-from skimage.segmentation import felzenszwalb
+from numpy.typing import NDArray
+from scipy import ndimage
+from skimage.feature import peak_local_max
+from skimage.filters import gaussian, threshold_otsu
+from skimage.segmentation import felzenszwalb, watershed
 from threadpoolctl import threadpool_limits
 
 from multiseg_cli import segment
@@ -28,6 +32,7 @@ from multiseg_cli.presets import Preset
 Segmenter = Callable[[Bytes], Any]
 CLASS_COUNTS = (*range(2, 9), 10, 12, 16, 20, 24, 32)  # A K-way cut is scored at these.
 FELZENSZWALB, OPENCV = "scikit-image felzenszwalb", "OpenCV graph segmentation"
+OTSU = "Otsu and a watershed"
 
 
 def _felzenszwalb(picture: Bytes, coarseness: float = 1) -> Ints:
@@ -44,6 +49,18 @@ def _opencv_hfs(picture: Bytes, coarseness: float = 1) -> Ints:
     segmenter.setSegEgbThresholdII(segmenter.getSegEgbThresholdII() * coarseness**0.5)
     segmenter.setMinRegionSizeII(round(segmenter.getMinRegionSizeII() * coarseness))
     return segmenter.performSegmentCpu(np.ascontiguousarray(picture[..., ::-1]), False)
+
+
+def otsu_watershed(picture: NDArray[Any]) -> Ints:
+    """The usual scikit-image script for counting. The objects are the smaller class."""
+    smooth = gaussian(picture.mean(axis=2) if picture.ndim == 3 else picture, 1)
+    inside = smooth > threshold_otsu(smooth)
+    inside = ~inside if inside.mean() > 0.5 else inside
+    distance = ndimage.distance_transform_edt(inside)
+    peaks = peak_local_max(distance, min_distance=7, exclude_border=False, labels=inside)
+    markers = np.zeros(inside.shape, np.int32)
+    markers[*peaks.T] = np.arange(1, len(peaks) + 1)
+    return watershed(-distance, markers, mask=inside)
 
 
 PEERS: dict[str, Callable[..., Ints]] = {

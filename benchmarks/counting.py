@@ -49,7 +49,7 @@ def measure(labels: Ints, truth: Ints) -> tuple[str, str, str]:
     areas, true_areas = shared.sum(0), shared.sum(1)[1:]
     match, common = shared.argmax(axis=1)[1:], shared.max(axis=1).toarray()[1:]
     found = common >= FOUND_IOU * (true_areas + areas[match] - common)
-    count = labels.max() - (truth.min() == 0)
+    count = labels.max()
     bias = np.mean(areas[match][found] / true_areas[found]) - 1 if found.any() else np.nan
     return f"{found.mean():.1%}", f"{count / truth.max() - 1:+.1%}", f"{bias:+.1%}"
 

@@ -9,6 +9,7 @@ fitted:                 # null switches them off
   scale:                # null works on every pixel
     pixels: 160000      # a larger picture is shrunk to this,
     object_size: 24     #   but not so far that scattered objects get narrower than this
+  diameter: null        # of the objects, in pixels, for an object network; null finds it
   views: 1              # the network's outputs are averaged over this many mirror images
   gradient: 0.2         # the leaves are the basins of the edge map plus this times the gradient,
   blur: 0.8             #   blurred by this many pixels

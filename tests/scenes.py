@@ -56,3 +56,13 @@ def covering(labels, truth):
     """The area-weighted best IoU of each true region but 0."""
     regions = [truth == label for label in np.unique(truth) if label]
     return sum(best_iou(labels, mask) * mask.sum() for mask in regions) / np.count_nonzero(truth)
+
+
+def discs(seed, radius=10, grid=(4, 4), noise=0.05, jitter=0.5):
+    """Discs of tone 1 on a ground of 0, one to a square of a grid, and their labels."""
+    rng, pitch = np.random.default_rng(seed), int(4 * radius + 4)
+    y, x = np.mgrid[: grid[0] * pitch, : grid[1] * pitch]
+    square = y // pitch * grid[1] + x // pitch
+    moved = pitch / 2 + jitter * radius * rng.uniform(-1, 1, (2, square.max() + 1))[:, square]
+    labels = (square + 1) * (np.hypot(y % pitch - moved[0], x % pitch - moved[1]) <= radius)
+    return rng.normal(labels > 0, noise), labels

@@ -1,6 +1,5 @@
 """``multiseg fit``."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +7,10 @@ import click
 
 from multiseg_cli.cli.options import COUNT, complete_preset
 from multiseg_cli.errors import UsageError
+from multiseg_cli.extras import require_extra
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 SHARE = click.FloatRange(0, 1, max_open=True)
-REFINING_STEPS, SCRATCH_STEPS = 3000, 20000
 
 
 @click.command("fit", context_settings={"show_default": True})
@@ -42,26 +41,26 @@ REFINING_STEPS, SCRATCH_STEPS = 3000, 20000
 @click.option(
     "--mix",
     type=(FOLDER, FOLDER, SHARE),
+    multiple=True,
     metavar="IMAGES TRUTH SHARE",
-    help="Draw this share of the training views from a second set.",
+    help="Draw this share of the training views from another set.",
 )
 @click.option(
     "--steps",
     type=click.IntRange(0),
-    help=f"Of the edge network.  [default: {REFINING_STEPS}, or {SCRATCH_STEPS} for a new one]",
+    help="Of the network.  [default: 3000, 800 for objects, 20000 for a new one]",
 )
 @click.option("--views", type=COUNT, default=300, metavar="N", help="To fit the merger on.")
 @click.option("--hold-out", type=SHARE, default=0.2, help="The share of images kept for scoring.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Of every random choice.")
 @click.option("-j", "--jobs", type=COUNT, metavar="N", help="Threads.  [default: all cores]")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier PRESET and its weights.")
-def command(
-    output: Path, steps: int | None, jobs: int | None, overwrite: bool, **options: Any
-) -> None:
-    """Fit a preset's edge network and merger to labelled images.
+def command(output: Path, jobs: int | None, overwrite: bool, **options: Any) -> None:
+    """Fit a preset's network and merger to labelled images.
 
-    TRUTH holds a label image or BSDS .mat file with the stem of each image in IMAGES. Run the same
-    command again to carry on after an interruption.
+    TRUTH holds a label image or BSDS .mat file with the stem of each image in IMAGES. With
+    --from swa-objects, label 0 is the background. Run the same command again to carry on after an
+    interruption.
     """
     if output.suffix not in (".yaml", ".yml"):
         output = output.with_name(f"{output.name}.yaml")
@@ -70,14 +69,11 @@ def command(
     for path in (output, output.with_suffix(".npz")):
         if path.exists() and not overwrite:
             raise UsageError(f"{path} exists; choose another name, or give --overwrite")
-    if find_spec("torch") is None:
-        raise UsageError("fitting needs PyTorch; in multiseg's folder, run: pip install '.[fit]'")
+    require_extra("fit", "fitting")
     from multiseg_cli.batch.machine import allowed_cores
     from multiseg_cli.fit.fitting import Job, fit_preset
 
-    if steps is None:
-        steps = SCRATCH_STEPS if options["scratch"] or options["backbone"] else REFINING_STEPS
-    scores = fit_preset(Job(output=output, steps=steps, threads=jobs or allowed_cores(), **options))
+    scores = fit_preset(Job(output=output, threads=jobs or allowed_cores(), **options))
     if scores:
         click.echo(f"{'held out':24} before  after")
         for name, before in scores["before"].items():

@@ -55,6 +55,12 @@ def _shard(text: str) -> tuple[int, int]:
     metavar="KEY=VALUE",
     help="Change a preset's value; dots lead into sections.",
 )
+@option(
+    "--diameter",
+    type=Parsed(lambda text: options.number(text, 2, 1e5), "a width from 2 to 100000 pixels"),
+    metavar="PIXELS",
+    help="The objects' usual width, for swa-objects.  [default: found in each image]",
+)
 @options.output_options(DEFAULT_KINDS, list(KINDS))
 @option(
     "--mask",
@@ -112,6 +118,7 @@ def command(
     method: str | None,
     preset_name: str | None,
     settings: tuple[str, ...],
+    diameter: float | None,
     output: Path | None,
     threads: int | None,
     mask: Path | None,
@@ -144,6 +151,13 @@ def command(
 
     overrides = dict(map(parse_setting, settings))
     preset = _choose_preset(method, preset_name, overrides)
+    if diameter is not None:
+        if getattr(preset.parameters, "fitted", None) is None:
+            raise UsageError(
+                f"--diameter is for swa-objects; preset {preset.name} has no use for it"
+            )
+        overrides["fitted.diameter"] = int(diameter) if diameter.is_integer() else diameter
+        preset = _choose_preset(method, preset_name, overrides)
     request = batches.make_request(**outputs)
     request.check(preset.abilities, f"preset {preset.name}")
     if edges is not None:

@@ -1,4 +1,4 @@
-"""The two shapes of edge network, and their starting weights."""
+"""The shapes of the networks, and their starting weights."""
 
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,10 @@ class _Builder:
     def filter(self, source: int, width: int, **options: Any) -> int:
         return self._append(Layer("filter", source, width, **options))
 
+    def residual(self, source: int) -> int:
+        width = self.layers[source - 1].width
+        return self.filter(self.filter(source, width), width, added=source)
+
     def pool(self, source: int) -> int:
         return self._append(Layer("pool", source, self.layers[source - 1].width, stride=2))
 
@@ -38,13 +42,32 @@ def small_network(seed: int) -> Network:
     half = net.filter(net.filter(0, 16, size=4, stride=2), 16)
     quarter = net.filter(half, 32, stride=2)
     eighth = net.filter(net.filter(quarter, 48, stride=2), 48)
-    top = net.filter(eighth, 64, stride=2)
-    top = net.filter(net.filter(top, 64), 64, added=top)
+    top = net.residual(net.filter(eighth, 64, stride=2))
     top = net.filter(top, 48, size=1, relu=False)
     for skip, width in ((eighth, 32), (quarter, 16)):
         top = net.filter(net.grow(top, skip), width)
     net.filter(net.grow(top, half), OUTPUTS, relu=False)
     return _with_random_filters(tuple(net.layers), seed)
+
+
+def object_network(seed: int) -> Network:
+    """A residual encoder and decoder, whose top also reads the decoder of its own wider view."""
+    net = _Builder()
+    half = net.filter(0, 32, size=6, stride=2)
+    quarter = net.residual(net.filter(half, 48, stride=2))
+    eighth = net.residual(net.filter(quarter, 80, stride=2))
+    before_context = net.filter(eighth, 128, stride=2)
+    top = net.filter(before_context, 128, size=1, relu=False, added=before_context)
+    top = net.filter(net.residual(net.residual(top)), 80, size=1, relu=False)
+    for skip, width in ((eighth, 48), (quarter, 32)):
+        top = net.filter(net.grow(top, skip), width)
+    net.layers[before_context] = net.layers[before_context]._replace(kind="context", source=top)
+    net.filter(net.filter(net.grow(top, half), 16), OUTPUTS, relu=False)
+    network = _with_random_filters(tuple(net.layers), seed)
+    for index, matrix in network.filters.items():
+        if network.layers[index].added is not None:  # Or the sums would grow with each block.
+            matrix *= 0.5
+    return network
 
 
 def resnet_network(backbone: Path, seed: int) -> tuple[Network, set[int]]:
@@ -64,8 +87,7 @@ def resnet_network(backbone: Path, seed: int) -> tuple[Network, set[int]]:
             names[inner] = f"{name}.conv1", f"{name}.bn1"
             names[top] = f"{name}.conv2", f"{name}.bn2"
         stages.append(top)
-    top = net.filter(stages.pop(), 64, size=1)
-    top = net.filter(net.filter(top, 64), 64, added=top)
+    top = net.residual(net.filter(stages.pop(), 64, size=1))
     for width, next_width in ((64, 48), (48, 32), (32, 16)):
         skip = net.filter(stages.pop(), width, size=1)
         top = net.filter(net.grow(top, skip), next_width)

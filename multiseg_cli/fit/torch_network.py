@@ -9,9 +9,10 @@ from multiseg_cli.engines.swa.learned.layers import INPUT_DEVIATION, INPUT_MEAN,
 class TorchNetwork(torch.nn.Module):
     """Each filter is a fixed gain times taps of unit size, so one learning rate suits them all."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, *, half_precision: bool = False) -> None:
         super().__init__()
-        self.layers = network.layers
+        self.half_precision = half_precision
+        self.layers, self.context_source = network.layers, network.context_source
         self.taps, self.biases = torch.nn.ParameterDict(), torch.nn.ParameterDict()
         self.gains = {}
         for index, matrix in network.filters.items():
@@ -21,12 +22,19 @@ class TorchNetwork(torch.nn.Module):
             self.taps[str(index)] = torch.nn.Parameter(taps / gain)
             self.biases[str(index)] = torch.nn.Parameter(bias)
 
-    def forward(self, rgb: torch.Tensor) -> torch.Tensor:
-        """(N, 3, H, W) in [0, 1] to (N, 16, H/2, W/2)."""
+    def forward(self, rgb: torch.Tensor, context: torch.Tensor | None = None) -> list[torch.Tensor]:
+        """(N, 3, H, W) in [0, 1] to every map; the last is (N, 16, H/2, W/2)."""
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.half_precision):
+            return self._maps(rgb, context)
+
+    def _maps(self, rgb: torch.Tensor, context: torch.Tensor | None) -> list[torch.Tensor]:
         mean, deviation = (torch.tensor(v).view(3, 1, 1) for v in (INPUT_MEAN, INPUT_DEVIATION))
         maps = [((rgb - mean) / deviation).contiguous(memory_format=torch.channels_last)]
         for index, layer in enumerate(self.layers):
-            result = maps[layer.source]
+            result = context if layer.kind == "context" else maps[layer.source]
+            if result is None:
+                maps.append(maps[layer.added])
+                continue
             if layer.kind == "pool":
                 result = functional.max_pool2d(result, 3, 2, 1)
             elif layer.kind == "grow":
@@ -37,9 +45,9 @@ class TorchNetwork(torch.nn.Module):
                 bias = self.biases[str(index)]
                 result = functional.conv2d(result, taps, bias, layer.stride, layer.padding)
             if layer.added is not None:
-                result = result + maps[layer.added]
-            maps.append(result.relu_() if layer.kind == "filter" and layer.relu else result)
-        return maps[-1]
+                result = result.add_(maps[layer.added])
+            maps.append(result.relu_() if str(index) in self.taps and layer.relu else result)
+        return maps
 
     def export(self) -> Network:
         filters = {

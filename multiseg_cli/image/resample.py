@@ -30,6 +30,17 @@ def shrink(planes: Floats, valid: Mask, shape: tuple[int, int]) -> tuple[Floats,
     return np.minimum(sums / np.maximum(share, np.float32(1e-20)), planes.max()), share > 0
 
 
+def resize(planes: Floats, shape: tuple[int, int]) -> Floats:
+    """(C, H, W) planes at ``shape``: area means along an axis that shrinks, else linear."""
+    if planes.shape[1:] == shape:
+        return planes
+    rows, columns = (
+        (_overlaps if size <= source_size else _neighbours)(source_size, size)
+        for source_size, size in zip(planes.shape[1:], shape, strict=True)
+    )
+    return _sum_areas(planes, *rows, *columns)
+
+
 def nearest_sources(size: int, source_size: int) -> Ints:
     """For each of ``size`` positions along an axis, the source pixel under its centre."""
     return ((2 * np.arange(size) + 1) * source_size // (2 * size)).astype(np.int32)
@@ -75,6 +86,13 @@ def _overlaps(source_size: int, size: int) -> tuple[Ints, Floats]:
     overlap = np.minimum((sources + 1) * size, bounds[1:]) - np.maximum(sources * size, bounds[:-1])
     shares = np.maximum(overlap, 0) / source_size
     return np.minimum(sources, source_size - 1).astype(np.int32), shares.astype(np.float32)
+
+
+def _neighbours(source_size: int, size: int) -> tuple[Ints, Floats]:
+    """(2, size): the source pixels either side of each target pixel, and their linear weights."""
+    places = np.clip((np.arange(size) + 0.5) * source_size / size - 0.5, 0, source_size - 1)
+    sources, beyond = np.stack([np.floor(places), np.ceil(places)]), places % 1
+    return sources.astype(np.int32), np.stack([1 - beyond, beyond]).astype(np.float32)
 
 
 @kernel(reorder=True)

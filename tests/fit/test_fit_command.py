@@ -11,7 +11,8 @@ from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.fit.scenes.__main__ import command as draw_scenes
 
 pytest.importorskip("torch")
-from multiseg_cli.fit import edge_training
+from multiseg_cli.fit import training
+from multiseg_cli.fit.edges import loss as edge_loss
 
 QUICK = ("--steps", 6, "--views", 4, "-j", 1)
 
@@ -26,7 +27,7 @@ def fit(*arguments, status=0):
 def labelled_images(tmp_path, monkeypatch):
     """Faint discs are the objects, and the bold bars across them are to be ignored."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(edge_training, "CROP", 64)
+    monkeypatch.setattr(edge_loss, "CROP", 64)
     rng, (y, x) = np.random.default_rng(0), np.mgrid[:96, :96]
     for kind in ("images", "truth"):
         (tmp_path / kind).mkdir()
@@ -50,7 +51,7 @@ def test_fitting_improves_the_held_out_score(tmp_path):
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path, monkeypatch):
     fit("-o", "whole", "--scratch", *QUICK)
-    loss, calls = edge_training._loss, []
+    loss, calls = edge_loss._loss, []
 
     def failing_once(*arguments):
         calls.append(None)
@@ -58,8 +59,8 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path, monkeypatch):
             raise OSError("power cut")
         return loss(*arguments)
 
-    monkeypatch.setattr(edge_training, "CHECKPOINT_EVERY", 2)
-    monkeypatch.setattr(edge_training, "_loss", failing_once)
+    monkeypatch.setattr(training, "CHECKPOINT_EVERY", 2)
+    monkeypatch.setattr(edge_loss, "_loss", failing_once)
     fit("-o", "parts", "--scratch", *QUICK, status=1)
     fit("-o", "parts", "--scratch", *QUICK)
     assert len(calls) == 7

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scenes import patchwork
 
-from multiseg_cli.engines.swa.learned import response
+from multiseg_cli.engines.swa.learned import response, running
 from multiseg_cli.engines.swa.learned.fitted import prepare_merging
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
 from multiseg_cli.engines.swa.learned.merging import (
-    LOGIT_OFFSET,
     describe_borders,
     merge_by_score,
 )
+from multiseg_cli.engines.swa.learned.scorer import LOGIT_OFFSET
 from multiseg_cli.engines.swa.learned.weights import load_weights, write_weights
 from multiseg_cli.errors import UsageError
 from multiseg_cli.image import Image
@@ -35,7 +35,7 @@ def test_numba_agrees_with_pytorch(name, monkeypatch):
     monkeypatch.setattr(response, "_sharpest_spot", lambda planes: (0, 0))
     network, planes = shipped(name)[0].network, picture().channels
     with torch.no_grad():
-        expected = TorchNetwork(network)(torch.from_numpy(planes[None]))
+        expected = TorchNetwork(network)(torch.from_numpy(planes[None]))[-1]
     edge = torch.nn.functional.pixel_shuffle(expected[:, :NEARBY], 2).sigmoid()[0, 0]
     found = response.respond(network, planes)
     np.testing.assert_allclose(found.edge, edge, atol=1e-4)
@@ -49,7 +49,7 @@ def test_tiles_and_mirrored_views_give_the_same_edges(monkeypatch):
     whole = response.respond(network, planes).edge
     assert whole.max() > 0.5
     assert np.abs(response.respond(network, planes, views=4).edge - whole).mean() < 0.004
-    monkeypatch.setattr(response, "TILE_SIDE", 128)
+    monkeypatch.setattr(running, "TILE_SIDE", 128)
     assert np.abs(response.respond(network, planes).edge - whole).max() < 0.03
 
 
@@ -95,7 +95,7 @@ def wrong_source(arrays):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda arrays: {"format": 2}, "upgrade"),
+        (lambda arrays: {"format": 3}, "upgrade"),
         (wrong_source, "does not fit"),
         (lambda arrays: {"taps": arrays["taps"][:-5]}, "cannot use"),
         (lambda arrays: {"merger": arrays["merger"] * np.nan}, "not finite"),

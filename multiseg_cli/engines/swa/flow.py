@@ -6,6 +6,7 @@ from multiseg_cli.engines.swa.given_edges import GIVEN_EDGES
 from multiseg_cli.engines.swa.handset import HAND_SET
 from multiseg_cli.engines.swa.inspection import describe_levels, list_salient, summarise
 from multiseg_cli.engines.swa.learned.fitted import FITTED
+from multiseg_cli.engines.swa.learned.objects.source import OBJECTS
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.source import Source
@@ -13,7 +14,7 @@ from multiseg_cli.image import Image
 from multiseg_cli.regions.enlarging import enlarge
 from multiseg_cli.regions.segmentation import Segmentation
 
-SOURCES = (GIVEN_EDGES, FITTED, HAND_SET)  # The first that suits is used.
+SOURCES = (GIVEN_EDGES, OBJECTS, FITTED, HAND_SET)  # The first that suits is used.
 
 
 def choose_source(image: Image, parameters: SwaParameters) -> Source:
@@ -37,4 +38,5 @@ def segment(image: Image, parameters: SwaParameters) -> Segmentation:
             "leaves": hierarchy.leaf_count,
             **cues.facts,
         },
+        has_objects=cues.has_objects,
     )

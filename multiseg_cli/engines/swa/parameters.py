@@ -9,7 +9,7 @@ import numpy as np
 from multiseg_cli.arrays import Mask
 from multiseg_cli.image.scale import Scale
 from multiseg_cli.regions.contrast import Linkage
-from multiseg_cli.schema import Between, Fraction, Weight
+from multiseg_cli.schema import Added, Between, Fraction, Weight
 
 LevelNumber = Annotated[int, Between(1, 64)]
 Share = Annotated[float, Between(0.01, 1)]  # Any less, and products could round to zero.
@@ -124,6 +124,7 @@ class Fitted:
     snap_above: Fraction
     half_probability: Annotated[float, Between(0.01, 0.99)]
     steepness: Annotated[float, Between(0.05, 10)]
+    diameter: Annotated[Annotated[float, Between(2, 1e5)] | None, Added(None)]
 
 
 @dataclass(frozen=True)

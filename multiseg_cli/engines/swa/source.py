@@ -16,12 +16,14 @@ class Cues(NamedTuple):
 
     ``working`` is the picture at the scale that the source chose. The pyramid is built on ``foot``,
     and ``merge`` turns it into a hierarchy of the working pixels. ``facts`` are for the record.
+    With ``has_objects``, the regions are things to count, and the rest of the picture is ground.
     """
 
     working: Image
     foot: Foot
     merge: Callable[[Pyramid], Hierarchy]
     facts: Mapping[str, Any] = MappingProxyType({})
+    has_objects: bool = False
 
 
 class Source(NamedTuple):

@@ -10,6 +10,7 @@ from tqdm import trange
 
 from multiseg_cli.arrays import Floats
 from multiseg_cli.evaluate import read_truth
+from multiseg_cli.fit.scenes.micrographs import draw_micrograph
 from multiseg_cli.fit.scenes.mosaics import draw_mosaic
 from multiseg_cli.fit.scenes.objects import draw_objects
 from multiseg_cli.fit.scenes.shapes import draw_shapes
@@ -55,6 +56,11 @@ def find_swatches(images: Path, truth: Path) -> list[Floats]:
     help="The share with coarse textures; the rest show a few shapes.",
 )
 @click.option(
+    "--micrographs",
+    is_flag=True,
+    help="Draw only micrographs, whose background and dust have the label 0.",
+)
+@click.option(
     "--textures",
     type=(FOLDER, FOLDER),
     metavar="IMAGES TRUTH",
@@ -66,6 +72,7 @@ def command(
     count: int,
     objects: float,
     mosaics: float,
+    micrographs: bool,
     textures: tuple[Path, Path] | None,
     seed: int,
 ) -> None:
@@ -75,8 +82,11 @@ def command(
         (folder / kind).mkdir(parents=True, exist_ok=True)
     for number in trange(count, desc="scenes", disable=None):
         rng = np.random.default_rng([seed, number])
-        choice = np.searchsorted([objects, objects + mosaics], rng.random())
-        picture, labels = (draw_objects, draw_mosaic, draw_shapes)[choice](rng, swatches)
+        if micrographs:
+            picture, labels = draw_micrograph(rng)
+        else:
+            choice = np.searchsorted([objects, objects + mosaics], rng.random())
+            picture, labels = (draw_objects, draw_mosaic, draw_shapes)[choice](rng, swatches)
         for kind, array in (
             ("images", picture),
             ("truth", label_pieces(labels)[0].astype(np.uint16)),

@@ -21,8 +21,12 @@ from multiseg_cli.fit.scenes.surfaces import (
 
 
 def draw_objects(rng: Generator, swatches: Sequence[Floats]) -> tuple[Bytes, Ints]:
-    """Contrast is about 1 until the last step, so noise is drawn relative to it."""
-    tone, labels = _grains(rng, swatches) if rng.random() < 0.35 else _cells(rng, swatches)
+    tone, labels = grains(rng, swatches) if rng.random() < 0.35 else cells(rng, swatches)
+    return expose(tone, rng), labels
+
+
+def expose(tone: Doubles, rng: Generator) -> Bytes:
+    """Blur, light and photograph a scene of contrast about 1, with noise relative to that."""
     tone = ndimage.gaussian_filter(tone, rng.choice([0, 0, 0.6, rng.uniform(0.5, 1.6)]))
     if rng.random() < 0.35:
         tone += rng.uniform(0, 0.25) * smooth_noise(rng, rng.uniform(35, 90))
@@ -33,14 +37,14 @@ def draw_objects(rng: Generator, swatches: Sequence[Floats]) -> tuple[Bytes, Int
     if rng.random() < 0.25:
         low, high = high, low
     picture = low + tone[..., None] * (high - low)
-    return photograph(picture, noise / span * np.abs(high - low).mean(), rng), labels
+    return photograph(picture, noise / span * np.abs(high - low).mean(), rng)
 
 
-def _cells(rng: Generator, swatches: Sequence[Floats]) -> tuple[Doubles, Ints]:
+def cells(rng: Generator, swatches: Sequence[Floats]) -> tuple[Doubles, Ints]:
     radius = log_uniform(rng, 4, 32) if rng.random() < 0.6 else rng.uniform(6, 14)
     variety, roughness = rng.choice([0, 0.1, 0.25]), rng.choice([0, 0, 0.04, 0.1])
     squash = rng.choice([1, 1, 1.4, 2.2])
-    centres, radii = _scatter(rng, radius, variety)
+    centres, radii = scatter(rng, radius, variety)
     depth, labels = np.ones(X.shape), np.ones(X.shape, np.int32)
     for label, ((row, column), size) in enumerate(zip(centres, radii, strict=True), 2):
         box = tuple(slice(max(int(c - 2 * size), 0), int(c + 2 * size) + 1) for c in (row, column))
@@ -64,7 +68,7 @@ def _cells(rng: Generator, swatches: Sequence[Floats]) -> tuple[Doubles, Ints]:
     return tone, labels
 
 
-def _scatter(rng: Generator, radius: float, variety: float) -> tuple[Doubles, Doubles]:
+def scatter(rng: Generator, radius: float, variety: float) -> tuple[Doubles, Doubles]:
     """Place cells at random, some of them pressed against an earlier one."""
     wanted = max(1, round(log_uniform(rng, 0.02, 0.6) * SIZE**2 / (np.pi * radius**2)))
     clinging = rng.choice([0, 0.5, 0.5, 0.8])
@@ -85,7 +89,7 @@ def _scatter(rng: Generator, radius: float, variety: float) -> tuple[Doubles, Do
     return centres, radii
 
 
-def _grains(rng: Generator, swatches: Sequence[Floats]) -> tuple[Doubles, Ints]:
+def grains(rng: Generator, swatches: Sequence[Floats]) -> tuple[Doubles, Ints]:
     spacing = log_uniform(rng, 14, 120)
     labels = voronoi(rng, spacing, rng.choice([0, 0, 0.06]) * spacing)
     spread = rng.choice([0, 0.08, 0.2, 0.4])

@@ -18,8 +18,9 @@ from multiseg_cli.engines.swa.learned.features import (
     sum_regions,
 )
 from multiseg_cli.engines.swa.learned.layers import Network
-from multiseg_cli.engines.swa.learned.merging import LOGIT_OFFSET, Scorer, merge_by_score
+from multiseg_cli.engines.swa.learned.merging import merge_by_score
 from multiseg_cli.engines.swa.learned.response import respond
+from multiseg_cli.engines.swa.learned.scorer import Scorer, merged_heights
 from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
@@ -31,7 +32,6 @@ from multiseg_cli.image.resample import blur, fill_holes, shrink_image
 from multiseg_cli.image.scale import working_shape
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
-from multiseg_cli.regions.costs import heights_of
 from multiseg_cli.regions.enlarging import with_moved_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
@@ -39,7 +39,6 @@ from multiseg_cli.regions.merging import (
     LENGTH,
     Merger,
     finish_merging,
-    merged_costs,
     start_merging,
 )
 from multiseg_cli.regions.snapping import models_from_sums, snap
@@ -81,7 +80,10 @@ FITTED = Source(
     name="fitted",
     suits=_suits,
     measure=measure_by_network,
-    reads=("fitted", "leaves.least"),
+    reads=(
+        *(f"fitted.{key}" for key in Fitted.__annotations__ if key != "diameter"),
+        "leaves.least",
+    ),
     when="to grey and RGB pictures with no given edges",
 )
 
@@ -117,9 +119,7 @@ def merge_leaves(measured: Measured, saliency: Floats, scorer: Scorer, fitted: F
     models = models_from_sums(measured.regions[:, [AREA, *range(LAB, SQUARE + 1)]])
     snap(snapped, measured.lab, measured.sure_edges, models, True)
     merge_by_score(merger, scorer, len(merger.regions))
-    odds = np.exp(merged_costs(merger).astype(float) - LOGIT_OFFSET)
-    half_odds = fitted.half_probability / (1 - fitted.half_probability)
-    heights = heights_of(odds, half_odds, fitted.steepness)
+    heights = merged_heights(merger, fitted.half_probability, fitted.steepness)
     return with_moved_leaves(finish_merging(merger, leaves, heights), snapped)
 
 

@@ -12,17 +12,20 @@ NO_FLOOR = np.float32(-np.inf)
 _NOTHING = np.empty((0, 0, 0), np.float32)
 
 
-def forward(network: Network, first: Floats) -> Floats:
-    """``first`` is the input inside a frame as wide as the first layer's padding."""
+def forward(network: Network, first: Floats, last: int, context: Floats | None = None) -> Floats:
+    """Map ``last``, from the input inside a frame as wide as the first layer's padding."""
     maps = {0: first}
     last_use = {
         number: index
         for index, layer in enumerate(network.layers)
         for number in (layer.source, layer.added)
     }
-    for index, layer in enumerate(network.layers):
-        source = maps[layer.source]
+    for index, layer in enumerate(network.layers[:last]):
+        source = context if layer.kind == "context" else maps[layer.source]
         added = _NOTHING if layer.added is None else maps[layer.added]
+        if source is None:
+            maps[index + 1] = added
+            continue
         frame = layer.padding if layer.source == 0 else 1
         size = [side - 2 * frame for side in source.shape[:2]]
         size = [2 * side if layer.kind == "grow" else side // layer.stride for side in size]
@@ -37,7 +40,7 @@ def forward(network: Network, first: Floats) -> Floats:
             weights, margin = network.packed[index], frame - layer.padding
             _filter(source, weights, layer.size, layer.stride, margin, added, floor, target)
         maps = {number: value for number, value in maps.items() if last_use.get(number) != index}
-    return maps[len(network.layers)][1:-1, 1:-1]
+    return maps[last][1:-1, 1:-1]
 
 
 @kernel(borrows=True)

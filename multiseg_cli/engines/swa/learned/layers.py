@@ -16,16 +16,18 @@ COARSEST_STRIDE = 16
 OUTPUTS = 16
 NEARBY = 4
 EMBEDDING = 5
+CONTEXT_FACTOR = 4  # A network with context first runs on the picture shrunk by this.
 
 
 class Layer(NamedTuple):
     """Layer i makes map i + 1 from map ``source``, plus map ``added``. Map 0 is the input.
 
     "filter" is a convolution to ``width`` channels, "pool" a 3×3 maximum at stride 2, and "grow" a
-    bilinear doubling.
+    bilinear doubling. "context" is a 1×1 filter whose ``source`` is a map of the pass over the
+    shrunken picture; in that pass itself, it only hands on ``added``.
     """
 
-    kind: Literal["filter", "pool", "grow"]
+    kind: Literal["filter", "pool", "grow", "context"]
     source: int
     width: int
     size: int = 3
@@ -45,6 +47,20 @@ class Network:
     layers: tuple[Layer, ...]
     filters: dict[int, Floats]
 
+    @property
+    def context_source(self) -> int | None:
+        """The map that the pass over the shrunken picture hands to the full one, if any."""
+        return next((layer.source for layer in self.layers if layer.kind == "context"), None)
+
+    @cached_property
+    def strides(self) -> list[int]:
+        """How many pixels wide an entry of each map is."""
+        strides = [1]
+        for layer in self.layers:
+            stride = strides[layer.added if layer.added is not None else layer.source]
+            strides.append(stride * layer.stride if layer.added is None else stride)
+        return strides
+
     @cached_property
     def packed(self) -> dict[int, Floats]:
         return {index: pack(matrix) for index, matrix in self.filters.items()}
@@ -55,7 +71,7 @@ def filter_shapes(layers: tuple[Layer, ...]) -> dict[int, tuple[int, int]]:
     return {
         index: (layer.width, layer.size**2 * widths[layer.source] + 1)
         for index, layer in enumerate(layers)
-        if layer.kind == "filter"
+        if layer.kind in ("filter", "context")
     }
 
 
@@ -64,6 +80,11 @@ def check_layers(layers: tuple[Layer, ...]) -> None:
     maps = [(len(INPUT_MEAN), 1.0)]  # The width and stride of each.
     for index, layer in enumerate(layers):
         sources = range(1, len(maps)) if index else range(1)
+        if layer.kind == "context":
+            if layer.added not in sources or not index or layer.width != maps[layer.added][0]:
+                raise ValueError(f"layer {index} does not fit the ones before it")
+            maps.append(maps[layer.added])
+            continue
         if layer.source not in sources or layer.added not in (*sources, None):
             raise ValueError(f"layer {index} reads a map that it cannot")
         width, stride = maps[layer.source]
@@ -77,6 +98,11 @@ def check_layers(layers: tuple[Layer, ...]) -> None:
         if not fits or (layer.added is not None and maps[layer.added] != made):
             raise ValueError(f"layer {index} does not fit the ones before it")
         maps.append(made)
+    contexts = [(i, layer) for i, layer in enumerate(layers) if layer.kind == "context"]
+    for index, layer in contexts:
+        alone = len(contexts) == layer.size == layer.stride == 1 and 0 < layer.source < len(maps)
+        if not alone or maps[layer.source][1] * CONTEXT_FACTOR != maps[index + 1][1]:
+            raise ValueError(f"layer {index} cannot take its context from map {layer.source}")
     if maps[-1] != (OUTPUTS, 2):
         raise ValueError(f"the last layer must give {OUTPUTS} channels at half size")
 

@@ -12,22 +12,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Floats
+from multiseg_cli.engines.swa.learned.features import FEATURES as EDGE_FEATURES
 from multiseg_cli.engines.swa.learned.layers import Layer, Network, check_layers, filter_shapes
-from multiseg_cli.engines.swa.learned.merging import Scorer, scorer_shapes
+from multiseg_cli.engines.swa.learned.objects.features import BORDER_FEATURES
+from multiseg_cli.engines.swa.learned.objects.judging import OBJECT_FEATURES
+from multiseg_cli.engines.swa.learned.scorer import Scorer, scorer_shapes
 from multiseg_cli.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks the judge, and so is an edge network.
 STEPS = 511  # Each filter's taps are stored as this many steps either side of zero.
 MOST_BYTES = 1 << 28
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """``fitted_on`` holds the SHA-256 of each image file that the weights have seen."""
+    """``fitted_on`` holds the SHA-256 of each image file that the weights have seen.
+
+    With a ``judge``, the network is an object network, and otherwise an edge network.
+    """
 
     network: Network
     merger: tuple[Floats, ...]
     fitted_on: tuple[str, ...]
+    judge: tuple[Floats, ...] = ()
 
     @functools.cached_property
     def scorer(self) -> Scorer:
@@ -48,6 +55,7 @@ def write_weights(file: IO[bytes], weights: Weights) -> None:
         units=np.concatenate(units),
         biases=np.concatenate([matrix[:, -1] for matrix in matrices]),
         merger=np.concatenate([matrix.ravel() for matrix in weights.merger]),
+        judge=np.concatenate([np.empty(0, np.float32), *map(np.ravel, weights.judge)]),
         fitted_on=np.array(weights.fitted_on, str),
     )
 
@@ -74,8 +82,8 @@ def _load(path: Path, *_version: int) -> Weights:
         if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
             raise ValueError(f"they unpack to more than {MOST_BYTES >> 20} MB")
     with np.load(path) as file:
-        if file["format"] != FORMAT:
-            raise ValueError(f"format {file['format']} is not {FORMAT}; upgrade multiseg")
+        if file["format"] not in range(1, FORMAT + 1):
+            raise ValueError(f"format {file['format']} is not 1 to {FORMAT}; upgrade multiseg")
         layers = tuple(Layer(**fields) for fields in json.loads(str(file["layers"])))
         check_layers(layers)
         shapes = filter_shapes(layers)
@@ -86,12 +94,15 @@ def _load(path: Path, *_version: int) -> Weights:
         )
         matrices = [np.hstack([steps * unit, bias]) for steps, unit, bias in parts]
         network = Network(layers, dict(zip(shapes, matrices, strict=True)))
-        merger = tuple(_split(file["merger"], scorer_shapes()))
-        return Weights(network, merger, tuple(file["fitted_on"].tolist()))
+        seen = tuple(file["fitted_on"].tolist())
+        if not len(file.get("judge", ())):
+            return Weights(network, _split(file["merger"], scorer_shapes(EDGE_FEATURES)), seen)
+        merger = _split(file["merger"], scorer_shapes(BORDER_FEATURES))
+        return Weights(network, merger, seen, _split(file["judge"], scorer_shapes(OBJECT_FEATURES)))
 
 
-def _split(values: NDArray[Any], shapes: list[tuple[int, int]]) -> list[Floats]:
+def _split(values: NDArray[Any], shapes: list[tuple[int, int]]) -> tuple[Floats, ...]:
     if not np.isfinite(values).all():
         raise ValueError("some are not finite")
     parts = np.split(values.astype(np.float32), np.cumsum(np.prod(shapes, axis=1))[:-1])
-    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+    return tuple(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True))

@@ -1,0 +1,1 @@
+"""Objects on a ground: the source of cues behind `swa-objects`."""

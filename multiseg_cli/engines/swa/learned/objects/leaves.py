@@ -1,0 +1,60 @@
+"""The leaves of objects: basins inside the foreground, with the sums over them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.cues.colour import LUMA
+from multiseg_cli.cues.gradients import gradient_magnitude
+from multiseg_cli.engines.swa.foot import Foot, foot_of_leaves
+from multiseg_cli.engines.swa.learned.objects.features import (
+    HIGH_OUTLINE,
+    TONE_SQUARE,
+    sum_borders,
+    sum_regions,
+)
+from multiseg_cli.engines.swa.learned.objects.maps import ObjectMaps
+from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
+from multiseg_cli.image.resample import blur
+from multiseg_cli.regions.adjacency import find_borders, region_sums
+from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.hierarchy import relabel
+from multiseg_cli.regions.merging import LENGTH
+from multiseg_cli.regions.pieces import label_pieces
+
+LEAST_FOREGROUND = 0.5
+POCKET_FOREGROUND = 0.3  # A pocket of ground as doubtful as this belongs to the objects around it.
+
+
+class Measured(NamedTuple):
+    """The leaves, with the sums over them and over their borders, but for the saliency."""
+
+    foot: Foot
+    pairs: Ints
+    regions: Floats
+    borders: Floats
+
+
+def measure_leaves(
+    planes: Floats, valid: Mask, maps: ObjectMaps, fitted: Fitted, parameters: SwaParameters
+) -> Measured:
+    tone = planes[0] if len(planes) == 1 else np.einsum("c,chw->hw", np.float32(LUMA), planes)
+    height = (
+        maps.outline - maps.depth + np.float32(fitted.gradient) * gradient_magnitude(tone[None])
+    )
+    leaves, count = basins(blur(height[None], fitted.blur)[0], _inside(maps.foreground, valid))
+    borders = find_borders(leaves, count)
+    regions, sums = sum_regions(leaves, count, valid, tone, maps), sum_borders(borders, maps)
+
+    lengths, moments = sums[:, LENGTH], regions[1:, : TONE_SQUARE + 1]
+    exponents = np.float32(fitted.alpha) * sums[:, HIGH_OUTLINE] / lengths
+    foot = foot_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
+    return Measured(foot, borders.pairs, regions, sums)
+
+
+def _inside(foreground: Floats, valid: Mask) -> Mask:
+    pockets, labels = label_pieces((valid & (foreground < LEAST_FOREGROUND)).astype(np.int32))
+    area, total = region_sums(pockets, len(labels) - 1, foreground[None]).T
+    is_ground = labels * (total < POCKET_FOREGROUND * area)
+    return valid & (relabel(pockets, is_ground) == 0)

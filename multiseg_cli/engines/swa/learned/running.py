@@ -1,0 +1,135 @@
+"""Running a network on a picture of any size: in tiles, with its context, and mirrored."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.engines.swa.learned.forward import forward
+from multiseg_cli.engines.swa.learned.layers import (
+    COARSEST_STRIDE,
+    CONTEXT_FACTOR,
+    INPUT_DEVIATION,
+    INPUT_MEAN,
+    Network,
+)
+from multiseg_cli.image.resample import shrink
+from multiseg_cli.kernels import kernel
+from multiseg_cli.kernels.lanes import aligned_empty
+
+TILE_SIDE = 768
+HALO = 64  # Around each tile: the part of the network's field of view that matters.
+FLIPS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+
+
+class Mirroring(NamedTuple):
+    """The outputs that a mirror changes, each by its first channel: 2×2 blocks, and vectors."""
+
+    pixel_maps: tuple[int, ...]
+    vectors: tuple[int, ...] = ()
+
+
+def run_network(
+    network: Network, planes: Floats, mirroring: Mirroring, views: int, top: int = 0, left: int = 0
+) -> Floats:
+    """The outputs on grey or RGB ``planes``, averaged over ``views`` mirror images.
+
+    Pixel (y, x) is in block ((y + top) // 2, (x + left) // 2).
+    """
+    rows, columns = _mirrored(top, planes.shape[1]), _mirrored(left, planes.shape[2])
+    blocks = _view(network, planes, rows, columns)
+    for down, across in FLIPS[1:views]:
+        view = _view(network, planes, rows[::down].copy(), columns[::across].copy())
+        corners = np.arange(4).reshape(2, 2)[::down, ::across].ravel()
+        for first in mirroring.pixel_maps:
+            view[..., first : first + 4] = view[..., first + corners]
+        for first in mirroring.vectors:
+            view[..., first : first + 2] *= down, across
+        blocks += view[::down, ::across]
+    if views > 1:
+        blocks /= np.float32(views)
+    return blocks
+
+
+def _view(network: Network, planes: Floats, rows: Ints, columns: Ints) -> Floats:
+    context = None
+    if network.context_source is not None:
+        seen = planes.take(rows, axis=1).take(columns, axis=2)
+        height, width = len(rows) // CONTEXT_FACTOR, len(columns) // CONTEXT_FACTOR
+        wide = shrink(seen, np.ones(seen.shape[1:], bool), (height, width))[0]
+        axes = _mirrored(0, height), _mirrored(0, width)
+        context = _in_tiles(network, wide, *axes, network.context_source, None)
+    return _in_tiles(network, planes, rows, columns, len(network.layers), context)
+
+
+def _in_tiles(
+    network: Network, planes: Floats, rows: Ints, columns: Ints, last: int, context: Floats | None
+) -> Floats:
+    """Map ``last`` of the picture that ``rows`` and ``columns`` pick out of ``planes``."""
+    stride, frame = network.strides[last], network.layers[0].padding
+    width = network.layers[last - 1].width
+    result = aligned_empty(len(rows) // stride, len(columns) // stride, width)
+    for (y, y_seen), (x, x_seen) in itertools.product(_tiles(len(rows)), _tiles(len(columns))):
+        around = None
+        if context is not None and network.context_source is not None:
+            step = CONTEXT_FACTOR * network.strides[network.context_source]
+            around = context[_over(y_seen, step), _over(x_seen, step)]
+            around = np.pad(around, ((1, 1), (1, 1), (0, 0)))
+        tile = forward(network, _gather(planes, rows[y_seen], columns[x_seen], frame), last, around)
+        kept = _over(y, stride, y_seen.start), _over(x, stride, x_seen.start)
+        result[_over(y, stride), _over(x, stride)] = tile[kept]
+    return result
+
+
+def _mirrored(before: int, size: int) -> Ints:
+    """The source of each position on an axis that is padded to whole strides."""
+    total = -(-(before + size) // COARSEST_STRIDE) * COARSEST_STRIDE
+    folded = np.arange(-before, total - before, dtype=np.int32) % (2 * size)
+    return np.minimum(folded, 2 * size - 1 - folded)
+
+
+def _tiles(size: int) -> list[tuple[slice, slice]]:
+    """For each tile along an axis: the pixels that it gives, and those that it sees."""
+    count, strides = -(-size // TILE_SIDE), size // COARSEST_STRIDE
+    bounds = (i * strides // count * COARSEST_STRIDE for i in range(count + 1))
+    return [
+        (slice(start, end), slice(max(start - HALO, 0), min(end + HALO, size)))
+        for start, end in itertools.pairwise(bounds)
+    ]
+
+
+def _over(pixels: slice, stride: int, origin: int = 0) -> slice:
+    return slice((pixels.start - origin) // stride, (pixels.stop - origin) // stride)
+
+
+def sigmoid(logits: Floats) -> Floats:
+    """In place."""
+    np.exp(np.negative(np.clip(logits, -30, 30, out=logits), out=logits), out=logits)
+    return np.reciprocal(np.add(logits, np.float32(1), out=logits), out=logits)
+
+
+@kernel(reorder=True)
+def _gather(planes: Floats, rows: Ints, columns: Ints, frame: int) -> Floats:
+    first = np.zeros((len(rows) + 2 * frame, len(columns) + 2 * frame, 3), np.float32)
+    for y in range(len(rows)):
+        line = first[y + frame, frame:]
+        for c in range(3):
+            source = planes[c % len(planes), rows[y]]
+            mean, gain = np.float32(INPUT_MEAN[c]), np.float32(1 / INPUT_DEVIATION[c])
+            for x in range(len(columns)):
+                line[x, c] = (source[np.uint32(columns[x])] - mean) * gain
+    return first
+
+
+@kernel
+def spread_blocks(
+    blocks: Floats, first: int, top: int, left: int, height: int, width: int
+) -> Floats:
+    """The (H, W) map whose 2×2 blocks are the four channels from ``first``."""
+    logits = np.empty((height, width), np.float32)
+    for y in range(height):
+        row, pair = blocks[(y + top) >> 1], first + 2 * ((y + top) & 1)
+        for x in range(width):
+            logits[y, x] = row[np.uint64((x + left) >> 1), np.uint64(pair + ((x + left) & 1))]
+    return logits

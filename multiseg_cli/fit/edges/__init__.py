@@ -1,0 +1,1 @@
+"""Fitting the edge network and its merger."""

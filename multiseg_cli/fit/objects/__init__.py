@@ -1,0 +1,1 @@
+"""Fitting the object network, its merger and its judge."""

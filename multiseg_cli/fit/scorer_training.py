@@ -1,0 +1,33 @@
+"""Fitting a scorer to rows of features."""
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from multiseg_cli.arrays import Floats
+from multiseg_cli.engines.swa.learned.scorer import scorer_shapes
+
+BATCH, RATE, EPOCHS, LEAST_STEPS = 1024, 0.006, 3, 1000
+
+
+def fit_scorer(samples: Floats, rng: np.random.Generator) -> tuple[Floats, ...]:
+    """Each row ends in the chance to predict."""
+    torch.manual_seed(rng.integers(1 << 31))
+    rows = torch.from_numpy(samples)
+    mean, deviation = rows[::7, :-1].mean(0), rows[::7, :-1].std(0, correction=0) + 0.02
+    layers = [torch.nn.Linear(inputs - 1, outputs) for outputs, inputs in scorer_shapes(len(mean))]
+    model = torch.nn.Sequential(layers[0], torch.nn.ReLU(), layers[1], torch.nn.ReLU(), layers[2])
+    steps = max(EPOCHS * len(rows) // BATCH, LEAST_STEPS)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)
+    for _ in range(steps):
+        batch = rows[torch.randint(len(rows), (BATCH,))]
+        logits = model((batch[:, :-1] - mean) / deviation)[:, 0]
+        optimiser.zero_grad()
+        functional.binary_cross_entropy_with_logits(logits, batch[:, -1]).backward()
+        optimiser.step()
+        schedule.step()
+    with torch.no_grad():  # Fold the standardisation into the first layer.
+        layers[0].weight /= deviation
+        layers[0].bias -= layers[0].weight @ mean
+        return tuple(torch.column_stack([layer.weight, layer.bias]).numpy() for layer in layers)
