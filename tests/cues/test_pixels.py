@@ -6,8 +6,8 @@ from skimage import color, data, transform
 from multiseg_cli.cues.colour import lab
 from multiseg_cli.cues.gradients import gradient_magnitude
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import blur, shrink
-from multiseg_cli.image.scale import Scale, working_shape
+from multiseg_cli.image.resample import blur, fill_holes, shrink
+from multiseg_cli.image.scale import Scale, capped_shape, working_shape
 
 seeded = pytest.mark.parametrize("seed", range(5))
 SCALE = Scale(pixels=160_000, object_size=24)
@@ -75,3 +75,20 @@ def test_a_big_micrograph_is_not(count, vignette):
 def test_a_long_strip_keeps_its_height():
     strip = np.tile(data.coffee()[100:250], (1, 20, 1))
     assert working_shape(Image.from_array(strip), SCALE) == strip.shape[:2]
+
+
+@seeded
+def test_a_hole_takes_the_values_of_a_nearest_valid_pixel(seed):
+    planes = random_planes(seed)
+    valid = planes[0] > 0.6
+    filled, sources = fill_holes(planes, valid), np.argwhere(valid)
+    for place in np.ndindex(valid.shape):
+        distances = np.square(sources - place).sum(1)
+        assert filled[1][place] in planes[1][valid][distances == distances.min()]
+    assert fill_holes(planes, np.zeros_like(valid)) is planes
+
+
+def test_a_capped_shape_keeps_its_proportions():
+    assert capped_shape((300, 400), 120_000) == (300, 400)
+    assert capped_shape((300, 400), 30_000) == (150, 200)
+    assert capped_shape((1, 9000), 1000) == (1, 3000)
