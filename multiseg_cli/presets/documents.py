@@ -101,5 +101,7 @@ def read_document(path: Path) -> Document:
         raise UsageError(f"{label}: expected lines of `key: value`, such as `extends: swa`")
     if (version := values.get("format", FORMAT)) != FORMAT:
         problem = f"this multiseg reads format {FORMAT} only, not {reprlib.repr(version)}"
+        if version == str(FORMAT):
+            problem = "a number in quotes is text; leave them out"
         raise UsageError(f"{label}: format: {problem}")
     return Document(label, path.absolute().parent, values, text)

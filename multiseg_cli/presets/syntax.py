@@ -38,6 +38,7 @@ def parse(text: bytes | str, where: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         problem = ", ".join(filter(None, [error.context, error.problem]))
+        problem += _unseen_cause(error.problem_mark)
         raise UsageError(f"{where}: {line}not valid YAML: {problem}") from None
     except yaml.YAMLError:
         raise UsageError(f"{where}: not a text file in UTF-8") from None
@@ -45,6 +46,15 @@ def parse(text: bytes | str, where: str) -> Any:
         raise UsageError(f"{where}: nested too deeply") from None
     except (ValueError, LookupError, AttributeError) as error:  # The last two: a misused `!!tag`.
         raise UsageError(f"{where}: {error}") from None
+
+
+def _unseen_cause(mark: yaml.Mark | None) -> str:
+    """What an editor shows as a space, on or just above the line that was refused."""
+    lines = (mark.buffer or "").split("\n")[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+    for character, name in ("\t", "tab"), ("\xa0", "no-break space"):
+        if any(character in line for line in lines):
+            return f"; put a plain space for each {name}"
+    return ""
 
 
 def _check_nodes(root: yaml.Node) -> None:
