@@ -13,12 +13,14 @@ block: 2
 alpha: 1.5
 coarsening:
   strength: 0.28
+  least_share: 0.2
 alpha_tilde: [10, 7, 5, 4]
 variance:
   beta: 1.1
   from_level: 1
   least_deviation: 0.04
   spread_floor: 1.2
+  scale_preference: 0.35
 saliency:
   exponent: 1.4
 sharpening:
@@ -27,6 +29,7 @@ continuation: null
 
 strength:
   saliency: 1.2
+  calm: 0.1
   fine_edge: 240
   coarse_edge: 70
   fine_blur: 0.55

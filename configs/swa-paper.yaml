@@ -9,11 +9,11 @@ scale: null             # null works on every pixel
 block: 1                # a node of level 0 is a block this many pixels wide
 
 # Section 2
-alpha: 3                # α: pixel couplings are exp(−α|ΔI|), with I in [0, 1]
+alpha: 3.5              # α: pixel couplings are exp(−α|ΔI|), with I in [0, 1]
 coarsening:
   strength: 0.25        # a node with at most this share of its weight on seeds becomes one
   max_parents: 4        # entries per row of P
-  least_share: 0.2      # P drops the seeds under this share of the strongest
+  least_share: 0.06     # P drops the seeds under this share of the strongest
   least_coupling: 0.01  # W drops the couplings under this share of the smaller degree,
                         #   unless the two aggregates touch
 saliency:
@@ -21,32 +21,32 @@ saliency:
   segments: 10          # how many `--save salient` lists
 
 # Section 3. Each weight is one number, or a list from level 1 whose last entry holds on.
-alpha_tilde: [2.5, 3, 3.5, 4.5, 6]  # α̃: couplings are multiplied by exp(−α̃|Δμ|)
+alpha_tilde: [2.5, 4, 9, 9, 7, 5]  # α̃: couplings are multiplied by exp(−α̃|Δμ|)
 variance:               # null switches it off
-  beta: [1, 1, 1.2, 1.4, 1.6]  # β: couplings are multiplied by exp(−βD), D the Mahalanobis distance
+  beta: [1.5, 1.5, 1.5, 1.6]  # β: couplings are multiplied by exp(−βD), D the Mahalanobis distance
   from_level: 2         # T
   least_deviation: 0.02 # D compares the logs of the deviations, and smaller ones count as this
   spread_floor: 0.7     # the least spread of those logs over the aggregates of a level
-  scale_preference: 0.35 # each scale of D weighs this much, relative to the one below it
+  scale_preference: 0.2 # each scale of D weighs this much, relative to the one below it
 orientation: null       # oriented texture, as in {weight: 10, from_level: 3}
 
 # Section 4.1
 sharpening:
   delta_1: 0.2          # δ₁
   delta_2: 0.2          # δ₂
-  from_level: 5         # the first level to sharpen inside the loop; null for none
+  from_level: 2         # the first level to sharpen inside the loop; null for none
   depth: 2              # s − t
   gain: 2               # couplings inside one aggregate are multiplied by this
 
 # Section 4.2
 continuation:           # null switches it off
-  from_level: 6         # T
-  depth: 3              # l: boundaries are traced this many levels down
+  from_level: 7         # T
+  depth: 5              # l: boundaries are traced this many levels down
   edge_threshold: 0.2   # how far an edge sample stands above the mean of its neighbours
   turn: 30              # degrees that the boundary may turn along one polygon side
   least_samples: 4      # in a side
-  max_energy: 0.5       # condition 1: 4(Φ₁² + Φ₂² − Φ₁Φ₂) + gap / (2 · both lengths)
-  max_distance: 1       # condition 2: the bound on α̃|Δμ| + βD
+  max_energy: 0.25      # condition 1: 4(Φ₁² + Φ₂² − Φ₁Φ₂) + gap / (2 · both lengths)
+  max_distance: 1.4     # condition 2: the bound on α̃|Δμ| + βD
   share: 1              # a match is raised to this share of the two nodes' highest coupling
   amodal: null          # as in {reach: 2, occluder_gamma: 0.01}: the widest gap in side
                         #   lengths, and the greatest Γ of an occluder toward what it hides
@@ -57,6 +57,7 @@ leaves:                 # the coarsest level that has
   area: 150             #   of at most this many pixels on average
 strength:               # what a merge costs
   saliency: 1           # along the border: −log Γ of the most salient aggregate on one side of it
+  calm: null            #   where the mean gradient around is above this, it counts less in proportion
   fine_edge: 0          # along the border: the gradient after fine_blur
   coarse_edge: 0        # along the border: the gradient after coarse_blur as well
   fine_blur: 1          # pixels

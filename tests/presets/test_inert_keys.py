@@ -8,15 +8,21 @@ import imageio.v3 as imageio
 import numpy as np
 import pytest
 from batch.harness import multiseg, save
+from scenes import patchwork
 
 from multiseg_cli import segment
 from multiseg_cli.errors import UsageError
 from multiseg_cli.presets import load_preset
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # The notes, said again.
+
 COLOUR = imageio.imread(Path(__file__).parents[2] / "sample_images/coffee.jpg")[::4, ::4][:72, :104]
 EDGES = np.hypot(*np.gradient(COLOUR[..., 1] / 255))
+PATCHES = patchwork(0, (130, 170), cells=9)[0]  # Straight sides, for section 4.2 to continue,
+PATCHES[:, 75:87] = 255  # some of them behind a post.
 PICTURES = {
     "colour": {"array": COLOUR},
+    "patches": {"array": PATCHES},
     "grey": {"array": COLOUR[..., 1]},
     "bands": {"array": np.dstack([COLOUR, COLOUR[::-1, :, :2]])},
     "edges": {"array": COLOUR, "edges": EDGES},
@@ -40,6 +46,7 @@ OTHER_VALUES = {
     "max_energy": [0, 50],
     "max_distance": [0, 50],
     "share": [0.01],
+    "calm": [0.01],
 }
 
 
@@ -71,8 +78,9 @@ def regions(result):
 @pytest.mark.parametrize(
     ("preset", "picture", "settings"),
     [
-        *(("swa", picture, "") for picture in PICTURES),
+        *(("swa", picture, "") for picture in ("colour", "grey", "bands", "edges")),
         ("swa-classic", "grey", "variance: {beta: 0}\nlinkage: {size_exponent: 0}"),
+        ("swa-paper", "patches", ""),
         *(("average-cuts", picture, "") for picture in ("colour", "grey", "bands")),
         ("average-cuts", "colour", "hierarchy: {eigenvectors: 0}\ncolour: false"),
         ("average-cuts-paper", "colour", "scales: [1]\nelongations: [1]\nleaves: {nodes: 400}"),

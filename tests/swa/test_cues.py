@@ -6,9 +6,11 @@ from scenes import best_iou, cue_scene, to_bytes
 from skimage import measure
 
 from multiseg_cli import segment
+from multiseg_cli.presets import load_preset
 
-SEEDS = range(9)
+SEEDS = range(20)
 Y, X = np.mgrid[:160, :200].astype(float)
+ORIENTED = {"orientation": {"weight": 10, "from_level": 3}}
 AMODAL = {"continuation.amodal": {"reach": 2, "occluder_gamma": 0.01}}
 
 
@@ -48,29 +50,46 @@ def bar_behind_a_post(seed):
     return noisy(np.select([post, bar], [0.9, 0.55], 0.15), 0.01, seed), bar & ~post
 
 
-@pytest.mark.parametrize(
-    ("scene", "k", "with_cue", "without"),
-    [
-        (weak_edge, 2, {}, {"alpha_tilde": 0}),
-        (rough_disc, 2, {}, {"variance": None}),
-        (small_faint_disc, 2, {"sharpening.from_level": 2}, {"sharpening.from_level": None}),
-        (two_tone_bar, 3, {"continuation.max_distance": 5}, {"continuation": None}),
-        (turned_stripes, 2, {"orientation": {"weight": 10, "from_level": 3}}, {}),
-        (bar_behind_a_post, 3, AMODAL, {}),
-    ],
-    ids=["mean", "variance", "sharpening", "continuation", "orientation", "amodal"],
-)
-def test_the_cue_decides_its_scene(scene, k, with_cue, without):
-    def typical_iou(overrides):
-        return np.median(
-            [
-                best_iou(segment(picture, "swa-paper", overrides=overrides).cut(k), mask)
-                for picture, mask in map(scene, SEEDS)
-            ]
-        )
+def overlaps(scene, k, overrides):
+    preset = load_preset("swa-paper", overrides)
+    scenes = map(scene, SEEDS)
+    return np.array([best_iou(segment(picture, preset).cut(k), mask) for picture, mask in scenes])
 
-    assert typical_iou(with_cue) >= 0.85
-    assert typical_iou(without) <= 0.55
+
+@pytest.mark.parametrize(
+    ("scene", "k", "switched_off"),
+    [
+        (weak_edge, 2, {"alpha_tilde": 0}),
+        (rough_disc, 2, {"variance": None}),
+        (small_faint_disc, 2, {"sharpening.from_level": None}),
+        (two_tone_bar, 3, {"continuation": None}),
+    ],
+    ids=["mean", "variance", "sharpening", "continuation"],
+)
+def test_each_cue_of_the_paper_decides_its_scene_as_shipped(scene, k, switched_off):
+    assert np.mean(overlaps(scene, k, {}) >= 0.85) >= 0.8
+    assert np.median(overlaps(scene, k, switched_off)) <= 0.55
+
+
+@pytest.mark.parametrize(
+    ("scene", "k", "switch"),
+    [(turned_stripes, 2, ORIENTED), (bar_behind_a_post, 3, AMODAL)],
+    ids=["orientation", "amodal"],
+)
+def test_each_cue_that_the_paper_leaves_undone_decides_its_scene_as_documented(scene, k, switch):
+    assert np.median(overlaps(scene, k, switch)) >= 0.85
+    assert np.median(overlaps(scene, k, {})) <= 0.55
+
+
+@pytest.mark.parametrize("eighths", range(8))
+def test_a_striped_disc_outweighs_its_stripes(eighths):
+    """Stripes along the grid or its diagonals are the most salient."""
+    across = X * np.cos(eighths * np.pi / 8) + Y * np.sin(eighths * np.pi / 8)
+    disc = np.hypot(Y - 80, X - 100) < 55
+    for seed, period in enumerate([5, 6, 8, 10, *[50**0.5] * 6]):
+        picture = np.where(disc, 0.6 + 0.2 * np.sin(2 * np.pi * across / period), 0.35)
+        result = segment(noisy(picture, 0.02, seed), "swa-classic")
+        assert max(best_iou(result.cut(k), disc) for k in (2, 3, 4)) >= 0.85, period
 
 
 def test_only_amodal_completion_leaves_a_region_in_pieces():

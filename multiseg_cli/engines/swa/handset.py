@@ -62,10 +62,8 @@ def _merge(
     borders = find_borders(leaves, len(aggregate_of_leaf) - 1)
 
     saliency = border_saliency(pyramid, base, aggregate_of_leaf[borders.pairs] - 1, parameters)
-    lengths = borders.lengths()
-    strength = parameters.strength.saliency * saliency * lengths
-    edges, regions = _pixel_cues(planes, valid, leaves, borders, parameters.strength)
-    pairs, sums = borders.pairs, np.column_stack([lengths, strength + edges])
+    sums, regions = _merge_cues(planes, valid, leaves, borders, saliency, parameters.strength)
+    pairs = borders.pairs
     if len(pyramid.joined):
         hidden = stretch(leaves, pyramid.nodes.shape).reshape(-1)[pyramid.joined]
         pairs, sums = add_hidden_borders(pairs, sums, hidden)
@@ -102,14 +100,18 @@ def _paint_level(pyramid: Pyramid, level: int, parameters: SwaParameters) -> Int
     return relabel(pyramid.nodes, np.append(np.int32(0), owner + np.int32(1)))
 
 
-def _pixel_cues(
-    planes: Floats, valid: Mask, leaves: Ints, borders: Borders, weights: Strength
+def _merge_cues(
+    planes: Floats, valid: Mask, leaves: Ints, borders: Borders, saliency: Floats, weights: Strength
 ) -> tuple[Floats, Doubles]:
-    """Each border's summed edge strength, and each leaf's area and weighted feature sums."""
-    edges, features = np.zeros(len(borders.pairs), np.float32), planes[:0]
-    if weights.fine_edge or weights.coarse_edge or weights.texture:
-        edge, texture = _edge_strength(planes, valid, weights)
-        edges, features = borders.sums(edge), np.concatenate([planes, texture[None]])
+    """Each border's length and summed strength, and each leaf's area and weighted feature sums."""
+    lengths, features = borders.lengths(), planes[:0]
+    strength = weights.saliency * saliency * lengths
+    if weights.fine_edge or weights.coarse_edge or weights.texture or weights.calm:
+        edge, clutter, texture = _pixel_cues(planes, valid, weights)
+        if weights.calm:  # Each stripe of a surface is salient, and could outweigh its outline.
+            strength /= np.maximum(borders.sums(clutter) / lengths / np.float32(weights.calm), 1)
+        strength += borders.sums(edge)
+        features = np.concatenate([planes, texture[None]])
     elif weights.mean or weights.palette:
         features = planes
     gains = [1, *[weights.mean] * len(planes), weights.texture]
@@ -117,7 +119,7 @@ def _pixel_cues(
     regions = sums * gains[: sums.shape[1]]
     if weights.palette:
         regions = np.hstack([regions, _palette(sums[:, : 1 + len(planes)], weights)])
-    return edges, regions
+    return np.column_stack([lengths, strength]), regions
 
 
 def _palette(sums: Doubles, weights: Strength) -> Floats:
@@ -130,13 +132,14 @@ def _palette(sums: Doubles, weights: Strength) -> Floats:
     return np.hstack([np.cos(angles), np.sin(angles)]) * (np.float32(weights.palette) * area)
 
 
-def _edge_strength(planes: Floats, valid: Mask, weights: Strength) -> tuple[Floats, Floats]:
-    """Gradients at two scales, which count less in clutter; and the log of the finest gradient."""
+def _pixel_cues(planes: Floats, valid: Mask, weights: Strength) -> tuple[Floats, Floats, Floats]:
+    """Gradients at two scales, which count less in clutter; that clutter; and the log gradient."""
     planes = fill_holes(planes, valid)
     finest = gradient_magnitude(planes)[None]
     fine = blur(planes, weights.fine_blur)
     edge = np.float32(weights.fine_edge) * gradient_magnitude(fine)
     edge += np.float32(weights.coarse_edge) * gradient_magnitude(blur(fine, weights.coarse_blur))
-    edge /= 1 + np.float32(weights.clutter) * blur(finest, CLUTTER_BLUR)[0]
+    clutter = blur(finest, CLUTTER_BLUR)[0]
+    edge /= 1 + np.float32(weights.clutter) * clutter
     # The log comes before the blur, or every strong edge would have a halo of texture.
-    return edge, blur(np.log(finest + TEXTURE_FLOOR), weights.texture_blur)[0]
+    return edge, clutter, blur(np.log(finest + TEXTURE_FLOOR), weights.texture_blur)[0]

@@ -22,6 +22,7 @@ SAME_JOB = (
 )
 # A key of the hand-set cost, and the weights of which it needs one.
 NEEDS_WEIGHT = {
+    "strength.calm": ("saliency",),
     "strength.fine_blur": ("fine_edge", "coarse_edge"),
     "strength.clutter": ("fine_edge", "coarse_edge"),
     "strength.coarse_blur": ("coarse_edge",),

@@ -94,6 +94,7 @@ class Strength:
     """The weights of the hand-set merge cost."""
 
     saliency: Weight
+    calm: Annotated[Share | None, Added(None)]
     fine_edge: Weight
     coarse_edge: Weight
     fine_blur: Blur
