@@ -1,0 +1,76 @@
+"""Each preset's scores on the sample photos, which fall when its quality does.
+
+The reference is model-labelled: three cuts by `swa-best` of release 0.1.0, which stand in for three
+people. Running this file draws them anew with the installed `swa-best`. Presets see the photos
+mirrored, so that none is merely compared with its own output.
+"""
+
+from pathlib import Path
+
+import imageio.v3 as imageio
+import numpy as np
+import pytest
+
+from multiseg_cli import segment
+from multiseg_cli.evaluate import Truth, score_hierarchy, score_label_maps, summarise
+from multiseg_cli.presets import load_preset
+
+SAMPLES = Path(__file__).parents[2] / "sample_images"
+LABELS = Path(__file__).parent / "model-labelled"
+PHOTOS = ("cat.jpg", "coffee.jpg", "rocket.jpg", "coins.png")
+MIRRORS = (np.s_[:, ::-1], np.s_[::-1], np.s_[::-1, ::-1])
+
+SMALL_NETWORK = load_preset("swa").parameters.fitted.weights
+# The least boundary F and covering, and a loss that they catch. Each floor is 0.015 to 0.04 under
+# the shipped score, just beyond what a harmless change of a value does to it.
+FLOORS = {
+    "swa": ((0.83, 0.745), {"fitted.scale.pixels": 50_000}),
+    "swa-best": ((0.925, 0.845), {"fitted.weights": SMALL_NETWORK}),
+    "swa-classic": ((0.795, 0.755), {"strength.saliency": 0}),
+    "swa-paper": ((0.655, 0.64), {"alpha_tilde": 0}),
+    "average-cuts": ((0.8, 0.755), {"colour": False}),
+    "average-cuts-paper": ((0.61, 0.38), {"scales": [1]}),
+}
+
+
+def read_photo(name):
+    photo = imageio.imread(SAMPLES / name)
+    top, left = (
+        max(size - kept, 0) // 2 for size, kept in zip(photo.shape, (300, 450), strict=False)
+    )
+    return photo[top : top + 300, left : left + 450]
+
+
+def scores(name, overrides=None):
+    preset, found = load_preset(name, overrides), []
+    for photo in PHOTOS:
+        cuts = imageio.imread(LABELS / f"{Path(photo).stem}.png").astype(np.int32)
+        for mirror in MIRRORS if "hierarchy" in preset.abilities else MIRRORS[:1]:
+            truth = Truth.from_labels(list(np.moveaxis(cuts[mirror], 2, 0)))
+            result = segment(read_photo(photo)[mirror], preset)
+            if result.hierarchy is None:
+                found.append(score_label_maps([result.cut(k) for k in (4, 8, 12, 24)], truth))
+            else:
+                found.append(score_hierarchy(result.hierarchy, truth, 19))
+    summary = summarise(found)
+    return np.array([summary.f_ods, summary.cover_ods])
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_the_preset_keeps_its_quality(name):
+    np.testing.assert_array_less(FLOORS[name][0], scores(name))
+
+
+@pytest.mark.filterwarnings("ignore:changing")
+@pytest.mark.parametrize("name", FLOORS)
+def test_a_degraded_preset_would_be_caught(name):
+    floors, degraded = FLOORS[name]
+    assert np.any(scores(name, degraded) < floors)
+
+
+if __name__ == "__main__":
+    for photo in PHOTOS:
+        result = segment(read_photo(photo), "swa-best")
+        cuts = np.dstack([result.cut(threshold=height) for height in (0.3, 0.4, 0.55)])
+        assert cuts.max() < 256
+        imageio.imwrite(LABELS / f"{Path(photo).stem}.png", cuts.astype(np.uint8), optimize=True)
