@@ -3,16 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from multiseg_cli.api import segment
+    from multiseg_cli.api import segment, segment_volume
 
 __version__ = "0.2.0"
-__all__ = ["__version__", "segment"]
+__all__ = ["__version__", "segment", "segment_volume"]
+
+_HOMES = {"segment": "api", "segment_volume": "api"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `multiseg --help` loads neither numpy nor numba.
-    if name == "segment":
-        from multiseg_cli.api import segment
+    if name in _HOMES:
+        import importlib
 
-        return segment
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -48,8 +48,10 @@ def close_folder(folder: Path, settings: set[str], request: Request) -> Iterator
         damaged[:] = [p for p in unreadable_records(folder, records) if not read_entry(Record, p)]
         return [record for record in records if shared_settings(record.keys) in settings]
 
-    for name in request.targets():
-        yield from join(folder, name, matching)
+    asked = request.targets()
+    for name in request.targets(has_objects=True):
+        if name in asked or (folder / name).is_dir():
+            yield from join(folder, name, matching)
     yield from (f"{path} is damaged, so its image is left out; run it again" for path in damaged)
     if (kept := unchecked_folder(folder)).exists():
         yield f"{kept} holds replaced files that may have edits; delete it if they have none"

@@ -12,7 +12,7 @@ from typing import Literal
 
 from multiseg_cli import __version__
 from multiseg_cli.batch.inputs import Input
-from multiseg_cli.batch.request import Cut, Request
+from multiseg_cli.batch.request import Cut, Request, Targets
 from multiseg_cli.batch.slot import Slot, describe_clash, folder_of
 from multiseg_cli.batch.staging import Log, Staged, stage
 from multiseg_cli.errors import InputError, MultisegError, UsageError
@@ -133,7 +133,8 @@ class Job(ABC):
         if slot.record is None or slot.record.keys != plan.keys:
             return False
         filled = set(map(folder_of, current))
-        return current == slot.record.outputs.keys() and filled >= self.request.targets().keys()
+        wanted = self.request.targets(has_objects=slot.record.has_objects)
+        return current == slot.record.outputs.keys() and filled >= wanted.keys()
 
     def _complete(self, slot: Slot, plan: Plan, log: Log) -> Outcome:
         slot.check_owner(plan.source, plan.digest)
@@ -159,10 +160,16 @@ class Job(ABC):
 
     def _make(self, plan: Plan, kept: set[str], staging: Path, log: Log) -> tuple[Result, Staged]:
         filled = set(map(folder_of, kept))
-        targets = {name: t for name, t in self.request.targets().items() if name not in filled}
-        result = plan.make(any(kind.needs_pixels for kind, _ in targets.values()), log)
+
+        def missing(has_objects: bool) -> Targets:
+            wanted = self.request.targets(has_objects=has_objects)
+            return {name: target for name, target in wanted.items() if name not in filled}
+
+        kinds = [kind for kind, _ in missing(has_objects=False).values()]
+        result = plan.make(any(kind.needs_pixels or kind.measures for kind in kinds), log)
+        targets = missing(result.segmentation.has_objects)
         log.notes[:0] = result.segmentation.notes
-        return result, stage(result, plan.cuts, self.request.min_size, targets, staging, log)
+        return result, stage(result, plan.cuts, self.request, targets, staging, log)
 
     def _record(
         self, plan: Plan, result: Result, staged: Staged, kept: Record | None, log: Log
@@ -186,6 +193,7 @@ class Job(ABC):
             notes=list(dict.fromkeys(log.notes)),
             timings={step: round(seconds, 5) for step, seconds in log.timings.items()},
             keys=plan.keys,
+            has_objects=result.segmentation.has_objects,
         )
 
 

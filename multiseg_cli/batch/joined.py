@@ -39,7 +39,10 @@ def _join_regions(parts: list[Part], path: Path) -> None:
     combine_regions([part.path for part in parts], path)
 
 
-JOININGS = (Joining("regions", "regions{}.csv", b"image,label,area", _join_regions),)
+JOININGS = (
+    Joining("regions", "regions{}.csv", b"image,label,area", _join_regions),
+    Joining("summary", "summary{}.csv", b"image,count", _join_regions),
+)
 
 
 def joined_files(folder: Path, name: str) -> Iterator[tuple[Joining, SharedFile]]:

@@ -42,7 +42,9 @@ class RecutJob(Job):
             cuts=cuts,
             keys=provenance["keys"] | {"cut": self.request.key(cuts)},
             inputs=[Path(self.item.path), result.origin.path],
-            make=functools.partial(_revive, result, time.perf_counter() - start),
+            make=functools.partial(
+                _revive, result, time.perf_counter() - start, self.request.measures
+            ),
         )
 
     def describe_clash(self, rival: str) -> str:
@@ -62,16 +64,15 @@ class RecutJob(Job):
         return dataclasses.replace(result, name=self.stem, origin=origin)
 
 
-def _revive(result: Result, seconds: float, with_pixels: bool, log: Log) -> Result:
+def _revive(result: Result, seconds: float, measures: bool, with_pixels: bool, log: Log) -> Result:
     """Add what the dump lacks: the pixels if they are needed, and a K-way cut's engine."""
     log.timings["read"] += seconds
     is_k_way = result.segmentation.hierarchy is None
     if with_pixels or is_k_way:
         try:
             with log.timed("read"):
-                result = dataclasses.replace(
-                    result, source=reread_source(result.origin, result.valid)
-                )
+                source = reread_source(result.origin, result.valid, for_measuring=measures)
+            result = dataclasses.replace(result, source=source)
         except InputError as error:
             if is_k_way:
                 raise InputError(f"a K-way cut is made from the pixels; {error}") from error

@@ -9,6 +9,7 @@ from typing import Any
 from multiseg_cli import __version__
 from multiseg_cli.errors import UsageError
 from multiseg_cli.files.records import fingerprint
+from multiseg_cli.files.units import PixelSize
 from multiseg_cli.files.write.kinds import KINDS, Kind
 
 DEFAULT_PARENT = "multiseg-out"
@@ -29,12 +30,20 @@ class Request:
     min_size: int = 1
     max_size: int | None = None
     exclude_edges: bool = False
+    pixel_size: PixelSize | None = None
+    simplify: float = 0
 
     def __post_init__(self) -> None:
         if self.ks and self.threshold is not None:
             raise UsageError("give either -k or --threshold, not both")
         if self.max_size is not None and self.max_size < self.min_size:
             raise UsageError("--max-size is under --min-size, so nothing would be left")
+        if self.simplify and not {"outlines", "rois"} & set(self.kinds):
+            raise UsageError("--simplify is for polygons; add outlines or rois to --save")
+
+    @property
+    def measures(self) -> bool:
+        return any(KINDS[name].measures for name in self.kinds)
 
     def cuts(self, default_k: int | None, default_threshold: float | None) -> list[Cut]:
         cuts: list[Cut] = [{"k": k} for k in self.ks]
@@ -45,12 +54,14 @@ class Request:
         return [cut | {key: on for key, on in limits.items() if on} for cut in cuts or [own]]
 
     def key(self, cuts: list[Cut]) -> str:
-        return fingerprint([__version__, cuts, self.min_size])
+        return fingerprint([__version__, cuts, self.min_size, self.pixel_size, self.simplify])
 
-    def targets(self) -> Targets:
+    def targets(self, *, has_objects: bool = False) -> Targets:
+        """Objects, and regions that get a table, are always counted too."""
+        names = self.kinds + ("summary",) * (has_objects or "regions" in self.kinds)
         endings = [f"-k{k}" for k in self.ks] if len(self.ks) > 1 else [""]
         targets: Targets = {}
-        for kind in (KINDS[name] for name in self.kinds):
+        for kind in (KINDS[name] for name in names):
             if kind.depends_on_cut:
                 targets |= {kind.name + end: (kind, i) for i, end in enumerate(endings)}
             else:

@@ -41,7 +41,7 @@ class Recipe:
     @classmethod
     def of(cls, preset: Preset, variant: str, options: ReadOptions) -> "Recipe":
         given = [getattr(options, name) is not None for name in COMPANIONS]
-        reading = [options.channels, options.value_range, options.exif, given]
+        reading = [options.channels, options.value_range, options.exif, given, options.pixel_size]
         key = fingerprint([__version__, preset.identity(), reading])
         return cls(preset, variant, options, __version__, key)
 
@@ -97,7 +97,9 @@ class SegmentJob(Job):
         preset = self.recipe.preset
         with log.timed("read"):
             options = dataclasses.replace(self.recipe.options, **self._companions())
-            source = read_source(Path(self.item.path), self.frame, options)
+            source = read_source(
+                Path(self.item.path), self.frame, options, for_measuring=self.request.measures
+            )
         if source.origin.digest != digest:
             raise InputError("the file changed while it was being read")
         with log.timed("segment"):

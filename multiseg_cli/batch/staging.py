@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from multiseg_cli.batch.request import Cut, Targets, describe_limits
+from multiseg_cli.batch.request import Cut, Request, Targets, describe_limits
 from multiseg_cli.files.result import Result
 from multiseg_cli.regions.segmentation import Segmentation
 
@@ -38,12 +38,14 @@ class Staged:
 
 
 def stage(
-    result: Result, cuts: list[Cut], min_size: int, targets: Targets, folder: Path, log: Log
+    result: Result, cuts: list[Cut], request: Request, targets: Targets, folder: Path, log: Log
 ) -> Staged:
     """One cut's labels are held at a time."""
     targets = _writable(result, targets, log)
     staged = Staged({}, [])
-    for i, (cut, labelled) in enumerate(_cut(result, cuts, min_size, log)):
+    metadata = result.metadata.sized(request.pixel_size)
+    shown = dataclasses.replace(result, metadata=metadata, simplify=request.simplify)
+    for i, (cut, labelled) in enumerate(_cut(shown, cuts, request.min_size, log)):
         staged.cuts.append(cut)
         staged.files.update(_write(labelled, targets, i, folder, log))
     # Last, since a K-way cut learns as it is cut.
@@ -54,9 +56,14 @@ def stage(
 def _writable(result: Result, targets: Targets, log: Log) -> Targets:
     """Without the pixels, the latest note says why, and gains what that costs."""
     left_out = [name for name, (kind, _) in targets.items() if kind.needs_pixels]
-    if result.source is not None or not left_out:
+    lost = left_out + [
+        f"the channels' values in {name}"
+        for name, (kind, _) in targets.items()
+        if kind.measures and not kind.needs_pixels
+    ]
+    if result.source is not None or not lost:
         return targets
-    log.notes[-1] += f"; left out {', '.join(left_out)}"
+    log.notes[-1] += f"; left out {', '.join(lost)}"
     return {name: target for name, target in targets.items() if name not in left_out}
 
 

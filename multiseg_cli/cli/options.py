@@ -8,6 +8,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from multiseg_cli.files.units import parse_pixel_size
 from multiseg_cli.files.write.kinds import KINDS
 
 MOST_WHOLE = 2**31 - 1
@@ -130,6 +131,19 @@ def output_options(default_kinds: tuple[str, ...], kinds: list[str]) -> Decorato
         option("--max-size", type=COUNT, metavar="PIXELS", help="Drop those of a larger area."),
         option(
             "--exclude-edges", is_flag=True, help="Drop those that touch the frame or the mask."
+        ),
+        option(
+            "--pixel-size",
+            type=Parsed(parse_pixel_size, "X, X,Y or X,Y,Z above 0 and then a unit, as in 0.5um"),
+            metavar="SIZE",
+            help="Such as 0.5um, or 0.8,0.8,2um for X,Y,Z.  [default: the file's own]",
+        ),
+        option(
+            "--simplify",
+            type=Parsed(lambda text: number(text, 0, 1e6), "a number of pixels from 0 up"),
+            default=0.0,
+            metavar="PIXELS",
+            help="Smooth the staircases of outlines and ROIs by about this much.",
         ),
         option(
             "--save",

@@ -169,6 +169,7 @@ def command(
         mask=mask and mask.absolute(),
         edges=edges and edges.absolute(),
         max_pixels=max_pixels or (DEFAULT_MAX_PIXELS if scheduler else machine.pixel_limit()),
+        pixel_size=request.pixel_size,
     )
     recipe = Recipe.of(preset, variant_name(preset.name, overrides), reading)
     folder = (output or request.default_folder(recipe.variant)).absolute()

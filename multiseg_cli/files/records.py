@@ -45,6 +45,7 @@ class Record:
     keys: dict[str, str]  # Fingerprints of the "settings", the "segmentation" and the "cut".
     # SHA-256 by the same paths as ``outputs``. Release 0.1.0 kept none.
     digests: dict[str, str] = dataclasses.field(default_factory=dict)
+    has_objects: bool = False  # The regions are things to count, on a ground.
     format: int = FORMAT
 
     def output(self, folder_name: str) -> str | None:

@@ -21,7 +21,7 @@ class Result:
 
     ``name`` fills a table's ``image`` column, and ``provenance`` holds JSON values that a dump
     keeps. Kinds that need pixels need ``source``, and those that depend on the cut need ``labels``:
-    add them with ``dataclasses.replace``.
+    add them with ``dataclasses.replace``. Polygons may stray by about ``simplify`` pixels.
     """
 
     name: str
@@ -32,6 +32,7 @@ class Result:
     provenance: dict[str, Any] = field(default_factory=dict)
     source: Source | None = None
     labels: Ints | None = None
+    simplify: float = 0
 
     @classmethod
     def of(

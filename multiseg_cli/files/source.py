@@ -1,10 +1,11 @@
 """What reading gives, and what it takes to read the same way again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.units import PixelSize, convert
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -27,7 +28,10 @@ IMAGE_SUFFIXES = frozenset(
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """``channels`` count from 1. ``mask`` (black is left out) and ``edges`` are image files."""
+    """``channels`` count from 1. ``mask`` (black is left out) and ``edges`` are image files.
+
+    ``pixel_size`` takes the place of the file's own.
+    """
 
     channels: tuple[int, ...] | None = None
     value_range: tuple[float, float] | None = None
@@ -35,15 +39,36 @@ class ReadOptions:
     mask: Path | None = None
     edges: Path | None = None
     max_pixels: int = DEFAULT_MAX_PIXELS
+    pixel_size: PixelSize | None = None
+
+
+class ZStack(NamedTuple):
+    """The ``frames`` of time point ``t``, in order of z. All count from 1."""
+
+    t: int
+    frames: range
 
 
 class Header(NamedTuple):
-    """The size of a file's largest frame as stored, before any EXIF turn, and how many it has."""
+    """The size of a file's largest frame as stored, before any EXIF turn, and how many it has.
+
+    Each frame of a stack is in one of ``z_stacks``, which may be one slice deep. Two have the same
+    ``t`` if the file has further axes, such as stage positions. A lone image has none.
+    """
 
     height: int
     width: int
     channels: int
     frames: int
+    z_stacks: tuple[ZStack, ...] = ()
+
+    @property
+    def slices(self) -> int:
+        return max((len(stack.frames) for stack in self.z_stacks), default=1)
+
+    @property
+    def time_points(self) -> int:
+        return max((stack.t for stack in self.z_stacks), default=1)
 
     @property
     def pixels(self) -> int:
@@ -81,7 +106,8 @@ class Metadata:
 
     ``orientation`` is the EXIF turn that was applied (1: none), ``geo_tags`` holds GeoTIFF tags by
     name, and ``pixel_size`` is the upright (width, height) of a pixel in ``unit``. On a map that
-    is the middle pixel's size on the ground.
+    is the middle pixel's size on the ground, unless ``is_size_given`` by the user. ``z_spacing``
+    is the step between slices, in the same unit. A stack's frame has a ``z`` and a ``t``, from 1.
     """
 
     is_tiff: bool = False
@@ -89,6 +115,27 @@ class Metadata:
     geo_tags: dict[str, Any] | None = None
     pixel_size: tuple[float, float] | None = None
     unit: str | None = None
+    z_spacing: float | None = None
+    is_size_given: bool = False
+    z: int | None = None
+    t: int | None = None
+
+    def sized(self, size: PixelSize | None) -> "Metadata":
+        """With the user's pixel size, if there is one. Without a depth, the file's own stays."""
+        if size is None:
+            return self
+        depth = size.depth
+        if depth is None and self.z_spacing is not None:
+            depth = convert(self.z_spacing, str(self.unit), size.unit)
+        sides = size.width, size.height
+        return replace(self, pixel_size=sides, unit=size.unit, z_spacing=depth, is_size_given=True)
+
+
+class Channels(NamedTuple):
+    """(H, W, C) ``values`` to measure. NaN and ``nodata`` are gaps in one channel."""
+
+    values: "NDArray[Any]"
+    nodata: float | None = None
 
 
 @dataclass(frozen=True)
@@ -96,7 +143,8 @@ class Source:
     """One frame, for the engine (``image``) and for the writers.
 
     ``pixels`` is (H, W, C): the chosen channels, upright, in the file's own units. ``notes`` tell
-    the user what was guessed.
+    the user what was guessed. ``all_channels`` is kept only on request, and only if some were
+    chosen.
     """
 
     image: "Image"
@@ -104,3 +152,10 @@ class Source:
     origin: Origin
     metadata: Metadata
     notes: tuple[str, ...] = ()
+    all_channels: Channels | None = None
+
+    @property
+    def measured(self) -> Channels:
+        """Every channel of the file, which must have been read ``for_measuring``."""
+        assert self.all_channels or self.origin.options.channels is None
+        return self.all_channels or Channels(self.pixels)

@@ -39,7 +39,7 @@ def test_lossless_formats_are_exact_whatever_their_name(tmp_path, rgb, suffix):
     source = read_source(path)
     np.testing.assert_array_equal(source.pixels, rgb)
     assert source.image.is_colour
-    assert probe(path) == (20, 28, 3, 1)
+    assert probe(path)[:4] == (20, 28, 3, 1)
     assert source.origin.digest == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
@@ -150,7 +150,7 @@ def test_arrays_are_read_only_where_their_axes_are_plain(tmp_path, shape, header
         with pytest.raises(InputError, match=r"frames from channels|no pixels"):
             probe(tmp_path / "a.npy")
     else:
-        assert probe(tmp_path / "a.npy") == header
+        assert probe(tmp_path / "a.npy")[:4] == header
         last = read_source(tmp_path / "a.npy", header[3]).pixels
         np.testing.assert_array_equal(last, array.reshape(-1, *header[:3])[-1])
 

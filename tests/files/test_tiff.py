@@ -92,7 +92,7 @@ def test_an_imagej_lookup_table_leaves_the_measurements(save, grey):
 def test_hyperstacks_have_frames_and_channels(save, options):
     stack = np.random.default_rng(0).integers(0, 4096, (2, 4, 3, 20, 28), np.uint16)
     path = save(stack, metadata={"axes": "TZCYX"}, **options)
-    assert probe(path) == (20, 28, 3, 8)
+    assert probe(path)[:4] == (20, 28, 3, 8)
     for frame, planes in enumerate(stack.reshape(8, 3, 20, 28), 1):
         source = read_source(path, frame)
         np.testing.assert_array_equal(source.pixels, np.moveaxis(planes, 0, 2))
@@ -104,7 +104,7 @@ def test_unnamed_axes(save):
     np.testing.assert_array_equal(read_source(save(values)).pixels, values)
     pages = np.moveaxis(values, 2, 0)
     for path in (save(pages), save(pages, metadata=None), save(pages, volumetric=True)):
-        assert probe(path) == (20, 28, 1, 5)
+        assert probe(path)[:4] == (20, 28, 1, 5)
         np.testing.assert_array_equal(read_source(path, 4).pixels[..., 0], pages[3])
 
 
@@ -112,7 +112,7 @@ def test_pages_of_other_sizes_are_frames_but_overviews_and_masks_are_not(tmp_pat
     with tifffile.TiffWriter(tmp_path / "a.tif") as file:
         file.write(grey[:9], metadata=None)
         file.write(rgb, metadata=None)
-    assert probe(tmp_path / "a.tif") == (20, 28, 3, 2)
+    assert probe(tmp_path / "a.tif")[:4] == (20, 28, 3, 2)
     np.testing.assert_array_equal(read_source(tmp_path / "a.tif", 2).pixels, rgb)
     with tifffile.TiffWriter(tmp_path / "b.tif") as file:
         file.write(rgb, metadata=None)
@@ -245,7 +245,7 @@ def test_a_cube_without_named_axes_is_refused_with_the_remedy(save, shape):
 
 @pytest.mark.parametrize("shape", [(31, 61, 57), (40, 48, 64), (300, 64, 32), (32, 32, 32)])
 def test_an_ordinary_stack_needs_no_named_axes(save, shape):
-    assert probe(save(np.zeros(shape, np.uint8))) == (*shape[1:], 1, shape[0])
+    assert probe(save(np.zeros(shape, np.uint8)))[:4] == (*shape[1:], 1, shape[0])
 
 
 @pytest.mark.parametrize("layout", ["in each file", "in a companion", "renamed"])
@@ -271,7 +271,7 @@ def test_one_time_point_of_an_ome_set_keeps_its_channels_and_size(tmp_path, layo
         options = {"description": ome.format(t, image), "metadata": None}
         tifffile.imwrite(path, planes[t], photometric="minisblack", **options)
     for t, path in enumerate(paths):
-        assert probe(path) == (20, 28, 3, 2)
+        assert probe(path)[:4] == (20, 28, 3, 2)
         source = read_source(path, 2)
         np.testing.assert_array_equal(source.pixels, np.moveaxis(planes[t, 1], 0, 2))
         assert source.metadata.pixel_size == (0.5, 0.5) and not source.image.is_colour

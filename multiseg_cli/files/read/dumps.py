@@ -86,7 +86,7 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         has_objects=bool(header.get("has_objects")),
     )
     origin, metadata = _origin(header["origin"], max_pixels), _metadata(header["metadata"])
-    if metadata.geo_tags:  # A map's pixel size follows from its tags, whatever was stored.
+    if metadata.geo_tags and not metadata.is_size_given:  # The size follows from the tags.
         metadata = placed(metadata, metadata.geo_tags, valid.shape)
     provenance = dict(header["provenance"])
     return Result(str(header["name"]), segmentation, valid, origin, metadata, provenance)
@@ -148,12 +148,19 @@ def _origin(stored: dict[str, Any], max_pixels: int) -> Origin:
 def _metadata(stored: dict[str, Any]) -> Metadata:
     size, tags = stored["pixel_size"], stored["geo_tags"]
     _expect(size is None or all(0 < side < math.inf for side in size), "bad pixel size")
+    spacing, z, t = map(stored.get, ("z_spacing", "z", "t"))
+    _expect(spacing is None or 0 < spacing < math.inf, "bad z spacing")
+    _expect(z is t is None or (_is_count(z) and _is_count(t)), "bad z or t")
     return Metadata(
         is_tiff=bool(stored["is_tiff"]),
         orientation=int(stored["orientation"]),
         geo_tags=None if tags is None else check_geo_tags(tags),
         pixel_size=None if size is None else (size[0], size[1]),
         unit=None if size is None else str(stored["unit"]),
+        z_spacing=spacing,
+        is_size_given=bool(stored.get("is_size_given")),
+        z=z,
+        t=t,
     )
 
 

@@ -1,6 +1,7 @@
 """Decode one frame of a file, upright and within the size limit."""
 
 import contextlib
+import dataclasses
 import functools
 import threading
 import weakref
@@ -46,6 +47,10 @@ def read_frame(
             raise InputError(f"has no frame {frame}, only {count}")
         decoded = decoder.read((frame or 1) - 1, Wanted(indices, options.channels))
         decoded = place(decoded, path, decoder.gdal_driver)
+        if frame is not None and count > 1:
+            z, t = decoder.z_and_t[frame]
+            metadata = dataclasses.replace(decoded.metadata, z=z, t=t)
+            decoded = dataclasses.replace(decoded, metadata=metadata)
     return decoded.upright() if options.exif else decoded
 
 

@@ -13,6 +13,7 @@ from multiseg_cli.files.read.frames import read_frame
 from multiseg_cli.files.read.layers import read_edges, read_mask
 from multiseg_cli.files.source import (
     DEFAULT_MAX_PIXELS,
+    Channels,
     Header,
     Origin,
     ReadOptions,
@@ -35,31 +36,43 @@ def probe(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Header:
 
 
 def read_source(
-    path: Path, frame: int | None = None, options: ReadOptions = DEFAULT_OPTIONS
+    path: Path,
+    frame: int | None = None,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    for_measuring: bool = False,
 ) -> Source:
-    """Read one frame, counted from 1. Without ``frame``, a stack is refused."""
-    return _read(path, frame, options, None)
+    """Read one frame, counted from 1. Without ``frame``, a stack is refused.
+
+    ``for_measuring`` also keeps the channels that were not chosen.
+    """
+    return _read(path, frame, options, None, for_measuring)
 
 
-def reread_source(origin: Origin, valid: Mask) -> Source:
+def reread_source(origin: Origin, valid: Mask, *, for_measuring: bool = False) -> Source:
     """Read a dump's source as it was first read. The dump's mask stands in for a mask file."""
     try:
         if file_digest(origin.path) != origin.digest:
             raise InputError("it has changed")
         options = dataclasses.replace(origin.options, mask=None, edges=None)
-        return _read(origin.path, origin.frame, options, valid)
+        return _read(origin.path, origin.frame, options, valid, for_measuring)
     except InputError as error:
         raise InputError(f"cannot reread the source {origin.path}: {error}") from error
 
 
-def _read(path: Path, frame: int | None, options: ReadOptions, valid: Mask | None) -> Source:
+def _read(
+    path: Path, frame: int | None, options: ReadOptions, valid: Mask | None, for_measuring: bool
+) -> Source:
     with explained():
         version = file_version(path)
         decoded = read_frame(path, frame, options)
         origin = Origin(path.absolute(), digest_of_version(path, version), frame, options)
         if file_version(path) != version:
             raise InputError("the file changed while it was being read")
+    all_channels = None
     if options.channels is not None:
+        if for_measuring:
+            all_channels = Channels(decoded.pixels, decoded.gap_value)
         decoded = decoded.choose(options.channels)
     shape = decoded.pixels.shape[:2]
     if valid is None:
@@ -75,4 +88,5 @@ def _read(path: Path, frame: int | None, options: ReadOptions, valid: Mask | Non
         value_range=options.value_range,
         edges=edges,
     )
-    return Source(image, decoded.pixels, origin, decoded.metadata, decoded.notes)
+    metadata = decoded.metadata.sized(options.pixel_size)
+    return Source(image, decoded.pixels, origin, metadata, decoded.notes, all_channels)

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Kind:
-    """``extensions`` lists every one that the kind may write; ``write`` says which it did."""
+    """``extensions`` lists every one that the kind may write; ``write`` says which it did.
+
+    A kind that ``measures`` uses every channel of the source, if the source is there.
+    """
 
     name: str
     writer: str
@@ -20,6 +23,7 @@ class Kind:
     depends_on_cut: bool = False
     needs_pixels: bool = False
     ability: "Ability | None" = None
+    measures: bool = False
 
     def write(self, stem: Path, result: "Result") -> list[Path]:
         """Write ``stem`` plus an extension, atomically, and return the files made."""
@@ -38,8 +42,11 @@ KINDS = {
         Kind("mean", "overlays:write_mean", (".png",), depends_on_cut=True, needs_pixels=True),
         Kind("boundaries", "boundaries:write_boundaries", (".png",), ability="hierarchy"),
         Kind("ucm2", "boundaries:write_ucm2", (".mat",), ability="hierarchy"),
-        Kind("regions", "tables:write_regions", (".csv",), depends_on_cut=True, needs_pixels=True),
-        Kind("outlines", "geojson:write_outlines", (".geojson",), depends_on_cut=True),
+        Kind("regions", "tables:write_regions", (".csv",), True, needs_pixels=True, measures=True),
+        Kind("summary", "tables:write_summary", (".csv",), depends_on_cut=True),
+        Kind(
+            "outlines", "geojson:write_outlines", (".geojson",), depends_on_cut=True, measures=True
+        ),
     )
 }
 DEFAULT_KINDS = ("labels", "overlay", "pyramid")

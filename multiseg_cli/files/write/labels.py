@@ -11,13 +11,13 @@ from multiseg_cli.files import atomic
 from multiseg_cli.files.maps import as_extratags
 from multiseg_cli.files.result import Result, required, with_extension
 from multiseg_cli.files.source import Metadata
+from multiseg_cli.files.units import METRES
 from multiseg_cli.files.write.png import write_png
 
 GDAL_NODATA = 42113
 RESOLUTION_UNITS = {"in": "INCH", "cm": "CENTIMETER"}
 # TIFF's resolution is a ratio of 32-bit numbers, so it holds only sizes in this range.
 LEAST_SIZE, GREATEST_SIZE = 1e-9, 1e9
-METRES = {"km": 1e3, "m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "pm": 1e-12}
 
 
 def write_labels(stem: Path, result: Result) -> list[Path]:

@@ -33,6 +33,14 @@ def write_regions(stem: Path, result: Result) -> list[Path]:
     return [path]
 
 
+def write_summary(stem: Path, result: Result) -> list[Path]:
+    path = with_extension(stem, ".csv")
+    with atomic.writing(path, text=True) as file:
+        count = int(required(result.labels, "labels").max())
+        csv.writer(file).writerows([("image", "count"), (as_text(result.name), count)])
+    return [path]
+
+
 def combine_regions(tables: Sequence[Path], path: Path) -> None:
     """Stream per-image tables into one. A column that an image lacks is left empty."""
     names = _all_columns(map(_read_columns, tables))
@@ -66,7 +74,10 @@ def _all_columns(headers: Iterable[list[str]]) -> list[str]:
 def _measure(result: Result) -> dict[str, NDArray[Any]]:
     from multiseg_cli.regions.properties import measure_shapes, measure_values
 
-    labels, pixels = required(result.labels, "labels"), required(result.source, "source").pixels
+    labels, pixels = (
+        required(result.labels, "labels"),
+        required(result.source, "source").measured.values,
+    )
     count = int(labels.max())
     shapes = measure_shapes(labels, count)
     means, deviations = measure_values(labels, count, pixels)
@@ -79,14 +90,14 @@ def _measure(result: Result) -> dict[str, NDArray[Any]]:
         place = maps.locate(result.metadata.geo_tags)
         columns["area_physical"] = (
             shapes.area * (size[0] * size[1])
-            if place is None
+            if place is None or result.metadata.is_size_given
             else place.ground_areas(labels, count)
         )
         columns["area_unit"] = repeated(f"{result.metadata.unit}^2")
     columns |= zip(("centroid_x", "centroid_y"), shapes.centroid.T, strict=True)
     columns |= zip(("x_min", "y_min", "x_max", "y_max"), shapes.box.T, strict=True)
     columns |= {"perimeter": shapes.perimeter, "touches_frame": shapes.touches_frame}
-    numbers = result.origin.options.channels or range(1, pixels.shape[2] + 1)
+    numbers = range(1, pixels.shape[2] + 1)
     for number, mean, deviation in zip(numbers, means.T, deviations.T, strict=True):
         columns |= {f"mean_{number}": mean, f"std_{number}": deviation}
     return {name: column[1:] for name, column in columns.items()}

@@ -1,6 +1,7 @@
 """What every decoder gives."""
 
 import dataclasses
+import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -81,13 +82,17 @@ class Frame:
         pixels = self.pixels[..., [channel - 1 for channel in channels]]
         return dataclasses.replace(self, pixels=pixels, is_colour=len(channels) == 3)
 
+    @property
+    def gap_value(self) -> float | None:
+        """Nodata, unless it is also a real value of one band, as black and white are in pure red."""
+        is_also_real = self.nodata == 0 or (self.is_colour and self.pixels.dtype.kind == "u")
+        return None if is_also_real else self.nodata
+
     def valid(self) -> Mask | None:
         """Where the frame is neither transparent nor nodata; None if it cannot be either."""
         if self.nodata is None:
             return self.opaque
-        # Black and white are also real values of one band, as in pure red; −9999 never is.
-        is_also_real = self.nodata == 0 or (self.is_colour and self.pixels.dtype.kind == "u")
-        combine = np.logical_or if is_also_real else np.logical_and
+        combine = np.logical_or if self.gap_value is None else np.logical_and
         planes = np.moveaxis(self.pixels, 2, 0)
         with np.errstate(over="ignore"):
             valid = planes[0] != self.nodata
@@ -105,6 +110,12 @@ class Decoder(ABC):
     @abstractmethod
     def read(self, index: int, wanted: Wanted) -> Frame:
         """Decode a frame, counted from 0."""
+
+    @functools.cached_property
+    def z_and_t(self) -> dict[int, tuple[int, int]]:
+        """By frame of a stack, all from 1."""
+        stacks = self.header.z_stacks
+        return {frame: (z, t) for t, frames in stacks for z, frame in enumerate(frames, 1)}
 
     def close(self) -> None:  # noqa: B027 (some hold nothing open)
         """Let go of the file."""

@@ -7,7 +7,7 @@ import numpy as np
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.formats.decoder import Decoder, Frame, Wanted
 from multiseg_cli.files.read.guesses import as_frames
-from multiseg_cli.files.source import Header
+from multiseg_cli.files.source import Header, ZStack
 
 
 class NpyDecoder(Decoder):
@@ -17,7 +17,8 @@ class NpyDecoder(Decoder):
             raise InputError(f"an array of {array.dtype} is not an image")
         self._frames = as_frames(array)
         frames, height, width, channels = self._frames.shape
-        self.header = Header(height, width, channels, frames)
+        stacks = (ZStack(1, range(1, frames + 1)),) if frames > 1 else ()
+        self.header = Header(height, width, channels, frames, stacks)
 
     def read(self, index: int, wanted: Wanted) -> Frame:
         pixels = np.array(self._frames[index], self._frames.dtype.newbyteorder("="), order="C")

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.formats.decoder import Decoder, Frame, Wanted
 from multiseg_cli.files.read.formats.streams import check_jpeg_is_whole, is_lossy
-from multiseg_cli.files.source import Header
+from multiseg_cli.files.source import Header, ZStack
 
 # Pillow's reader by a file's first bytes. ``Image.open`` would apply Pillow's size guard, which
 # belongs to the whole program, where we have an adjustable limit of our own.
@@ -49,7 +49,9 @@ class PillowDecoder(Decoder):
         self._first = int(bool(picture.info.get("default_image")))
         frames = getattr(picture, "n_frames", 1) if picture.format in ANIMATED_FORMATS else 1
         channels = 1 if PIL.Image.getmodebase(picture.mode) == "L" else 3
-        self.header = Header(picture.height, picture.width, channels, frames - self._first)
+        frames -= self._first
+        moments = tuple(ZStack(t, range(t, t + 1)) for t in range(1, frames + 1) if frames > 1)
+        self.header = Header(picture.height, picture.width, channels, frames, moments)
         self.gdal_driver = picture.format if picture.format in GDAL_DRIVERS else None
 
     def read(self, index: int, wanted: Wanted) -> Frame:

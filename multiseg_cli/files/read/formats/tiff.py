@@ -19,7 +19,12 @@ from multiseg_cli.files import maps
 from multiseg_cli.files.read.formats import tiff_damage
 from multiseg_cli.files.read.formats.decoder import Decoder, Frame, Wanted
 from multiseg_cli.files.read.formats.streams import is_lossy
-from multiseg_cli.files.read.formats.tiff_axes import axis_roles, has_named_channels, series_header
+from multiseg_cli.files.read.formats.tiff_axes import (
+    axis_roles,
+    has_named_channels,
+    series_header,
+    z_stacks,
+)
 from multiseg_cli.files.read.formats.tiff_colours import JPEG_COMPRESSIONS, READABLE, as_seen
 from multiseg_cli.files.read.formats.tiff_metadata import read_metadata, read_nodata
 from multiseg_cli.files.source import Metadata
@@ -88,7 +93,9 @@ class TiffDecoder(Decoder):
         self._first_frames = [0, *itertools.accumulate(header.frames for header in headers)]
         largest = max(headers, key=lambda header: header.pixels)
         channels = max(header.channels for header in headers)
-        self.header = largest._replace(channels=channels, frames=self._first_frames[-1])
+        self.header = largest._replace(
+            channels=channels, frames=self._first_frames[-1], z_stacks=z_stacks(self._series)
+        )
 
     def _read_values(self, series: Any, frame: int) -> NDArray[Any]:
         """Read one frame as (H, W, C), touching only its own pages."""

@@ -1,15 +1,18 @@
 """Which of a TIFF series' axes are the picture, its channels and its frames."""
 
+import itertools
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tifffile import PHOTOMETRIC
 
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.guesses import pages_are_rows
-from multiseg_cli.files.source import Header
+from multiseg_cli.files.source import Header, ZStack
 
 CHANNEL_AXES = "CSE"  # Channel, sample, wavelength.
+UNNAMED_AXES = "QI"
 
 
 def axis_roles(series: Any) -> str:
@@ -33,6 +36,33 @@ def series_header(series: Any) -> Header:
     )
     is_palette = series.keyframe.photometric == PHOTOMETRIC.PALETTE
     return Header(height, width, 3 if is_palette else channels, frames)
+
+
+def z_stacks(all_series: Sequence[Any]) -> tuple[ZStack, ...]:
+    """Pages with no named axis are slices, as in ImageJ, even if each was written by itself."""
+    counts = [series_header(series).frames for series in all_series]
+    if sum(counts) == 1:
+        return ()
+    is_alike = len({(series.shape, series.dtype) for series in all_series}) == 1
+    if is_alike and max(counts) == 1 and all_series[0].kind != "ome":
+        return (ZStack(1, range(1, len(counts) + 1)),)
+    firsts = itertools.accumulate(counts, initial=1)
+    return tuple(itertools.chain.from_iterable(map(_series_stacks, all_series, firsts)))
+
+
+def _series_stacks(series: Any, first: int) -> Iterator[ZStack]:
+    """Unnamed axes stand in for those that are missing: the last for Z, and the next for T."""
+    axes = zip(series.axes, series.shape, axis_roles(series), strict=True)
+    kept = [(name, size) for name, size, role in axes if role == "F" and size > 1]
+    names, sizes = "".join(name for name, _ in kept), [size for _, size in kept]
+    unnamed = [i for i, name in enumerate(names) if name in UNNAMED_AXES]
+    z, t = (names.find(name) if name in names or not unnamed else unnamed.pop() for name in "ZT")
+    sizes.append(1)  # Axis −1 is one that the series lacks.
+    steps = [math.prod(sizes[i + 1 :]) for i in range(len(sizes))]
+    for offset in range(math.prod(sizes)):
+        if offset // steps[z] % sizes[z] == 0:
+            frames = range(first + offset, first + offset + sizes[z] * steps[z], steps[z])
+            yield ZStack(offset // steps[t] % sizes[t] + 1, frames)
 
 
 def has_named_channels(series: Any) -> bool:
