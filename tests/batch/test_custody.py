@@ -145,7 +145,7 @@ def earlier_folder(monkeypatch):
 @pytest.mark.usefixtures("earlier_folder")
 def test_records_without_digests_open_whole_and_resume():
     for opened in read_records(Path("out")):
-        assert vars(opened) == record("out", opened.stem) | {"digests": {}}
+        assert vars(opened) == record("out", opened.stem) | {"digests": {}, "has_objects": False}
     assert "0 done, 2 already done" in run(*BATCH, "-k", "3").stderr
     harm(Path("out/regions/a.csv"), "zeroed")
     run(*BATCH, "-k", "3")

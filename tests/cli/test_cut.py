@@ -36,7 +36,7 @@ def test_cut_equals_run_for_every_shipped_preset(preset):
     multiseg(
         "run", "--preset", preset, "a.png", "-k", "3,7", "--save", "labels,overlay", "-o", "run"
     )
-    assert len(results("run")) == 4
+    assert len([name for name in results("run") if not name.startswith("summary")]) == 4
     assert results("cut") == results("run")
 
 

@@ -84,7 +84,7 @@ class Frame:
 
     @property
     def gap_value(self) -> float | None:
-        """Nodata, unless it is also a real value of one band, as black and white are in pure red."""
+        """Nodata, unless one band can really have that value, as in pure red."""
         is_also_real = self.nodata == 0 or (self.is_colour and self.pixels.dtype.kind == "u")
         return None if is_also_real else self.nodata
 
