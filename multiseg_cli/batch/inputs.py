@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from multiseg_cli.batch.joined import is_joined
 from multiseg_cli.batch.request import kind_of
 from multiseg_cli.errors import UsageError
 from multiseg_cli.files.read.folders import sidecar_names, walk
@@ -140,7 +141,7 @@ def _walk(
             continue
         if path.suffix.lower() in suffixes:
             yield Input(str(path), location, path.relative_to(top).as_posix())
-        elif not (path.name == "regions.csv" and _is_output_folder(path.parent)):
+        elif not (is_joined(path.name) and _is_output_folder(path.parent)):
             others.add(location)
     for error in errors:
         path = Path(error.filename)

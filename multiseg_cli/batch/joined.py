@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -43,6 +44,10 @@ JOININGS = (
     Joining("regions", "regions{}.csv", b"image,label,area", _join_regions),
     Joining("summary", "summary{}.csv", b"image,count", _join_regions),
 )
+
+
+def is_joined(file_name: str) -> bool:
+    return re.sub(r"(-k\d+)?\.", "{}.", file_name) in {joining.name for joining in JOININGS}
 
 
 def joined_files(folder: Path, name: str) -> Iterator[tuple[Joining, SharedFile]]:

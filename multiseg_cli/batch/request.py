@@ -54,7 +54,8 @@ class Request:
         return [cut | {key: on for key, on in limits.items() if on} for cut in cuts or [own]]
 
     def key(self, cuts: list[Cut]) -> str:
-        return fingerprint([__version__, cuts, self.min_size, self.pixel_size, self.simplify])
+        given = filter(None, [self.pixel_size, self.simplify])
+        return fingerprint([__version__, cuts, self.min_size, *given])
 
     def targets(self, *, has_objects: bool = False) -> Targets:
         """Objects, and regions that get a table, are always counted too."""

@@ -41,7 +41,8 @@ class Recipe:
     @classmethod
     def of(cls, preset: Preset, variant: str, options: ReadOptions) -> "Recipe":
         given = [getattr(options, name) is not None for name in COMPANIONS]
-        reading = [options.channels, options.value_range, options.exif, given, options.pixel_size]
+        reading = [options.channels, options.value_range, options.exif, given]
+        reading += filter(None, [options.pixel_size])
         key = fingerprint([__version__, preset.identity(), reading])
         return cls(preset, variant, options, __version__, key)
 

@@ -146,10 +146,12 @@ def earlier_folder(monkeypatch):
 def test_records_without_digests_open_whole_and_resume():
     for opened in read_records(Path("out")):
         assert vars(opened) == record("out", opened.stem) | {"digests": {}, "has_objects": False}
-    assert "0 done, 2 already done" in run(*BATCH, "-k", "3").stderr
+    labels_only = ("in", "--save", "labels", "-o", "out", "-k", "3")
+    assert "0 done, 2 already done" in run(*labels_only).stderr
     harm(Path("out/regions/a.csv"), "zeroed")
-    run(*BATCH, "-k", "3")
+    run(*labels_only)
     assert len(engine_calls()) == 1
+    run(*BATCH, "-k", "3")  # Their tables came without a summary.
     assert images_in_table() == "aaabbb"
 
 
