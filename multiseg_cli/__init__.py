@@ -4,11 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from multiseg_cli.api import segment, segment_volume
+    from multiseg_cli.deliverables import overlay, region_table
 
 __version__ = "0.2.0"
-__all__ = ["__version__", "segment", "segment_volume"]
+__all__ = ["__version__", "overlay", "region_table", "segment", "segment_volume"]
 
-_HOMES = {"segment": "api", "segment_volume": "api"}
+_HOMES = {
+    "segment": "api",
+    "segment_volume": "api",
+    "overlay": "deliverables",
+    "region_table": "deliverables",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,7 @@ PACKAGE = "multiseg_cli"
 LAYERS = (
     "__main__",
     "cli",
-    "report evaluate fit api",
+    "report evaluate fit api deliverables",
     "batch",
     "files",
     "presets",

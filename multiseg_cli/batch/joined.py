@@ -34,15 +34,22 @@ class Joining(NamedTuple):
     write: Callable[[list[Part], Path], None]
 
 
-def _join_regions(parts: list[Part], path: Path) -> None:
-    from multiseg_cli.files.write.tables import combine_regions
+def _join_tables(parts: list[Part], path: Path) -> None:
+    from multiseg_cli.files.write.tables import combine_tables
 
-    combine_regions([part.path for part in parts], path)
+    combine_tables([part.path for part in parts], path)
+
+
+def _join_coco(parts: list[Part], path: Path) -> None:
+    from multiseg_cli.files.write.coco import combine_coco
+
+    combine_coco([part.path for part in parts], path)
 
 
 JOININGS = (
-    Joining("regions", "regions{}.csv", b"image,label,area", _join_regions),
-    Joining("summary", "summary{}.csv", b"image,count", _join_regions),
+    Joining("regions", "regions{}.csv", b"image,label,", _join_tables),
+    Joining("summary", "summary{}.csv", b"share_covered,", _join_tables),
+    Joining("coco", "coco{}.json", b'{"info":{"description":"multiseg"}', _join_coco),
 )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from multiseg_cli.files.units import parse_pixel_size
+from multiseg_cli.files.units import PIXEL_SIZE_FORMS, parse_pixel_size
 from multiseg_cli.files.write.kinds import KINDS
 
 MOST_WHOLE = 2**31 - 1
@@ -134,7 +134,7 @@ def output_options(default_kinds: tuple[str, ...], kinds: list[str]) -> Decorato
         ),
         option(
             "--pixel-size",
-            type=Parsed(parse_pixel_size, "X, X,Y or X,Y,Z above 0 and then a unit, as in 0.5um"),
+            type=Parsed(parse_pixel_size, PIXEL_SIZE_FORMS),
             metavar="SIZE",
             help="Such as 0.5um, or 0.8,0.8,2um for X,Y,Z.  [default: the file's own]",
         ),

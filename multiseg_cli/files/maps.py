@@ -10,7 +10,7 @@ import functools
 import io
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,16 +60,15 @@ class Place:
         """The middle pixel's width and height on the ground, in metres, if the map is projected."""
         if self.crs is None or not self.crs.is_projected:
             return None
-        across, down = self._ground_steps(np.array([[shape[1] / 2, shape[0] / 2]]))[:, 0]
+        across, down = self._ground_steps(np.array([[shape[1] / 2, shape[0] / 2]]), _area)[:, 0]
         width = float(np.linalg.norm(across))
         return width, float(np.linalg.norm(np.cross(across, down))) / width
 
     def ground_areas(self, labels: Ints, count: int) -> Doubles:
         """Square metres by label, from 0 to ``count``. The scale can change across a picture."""
         height, width = labels.shape
-        xs, ys = (np.linspace(0, side, SCALE_SAMPLES) for side in (width, height))
-        steps = self._ground_steps(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
-        areas = np.linalg.norm(np.cross(*steps), axis=1).reshape(len(ys), len(xs))
+        xs, ys, points = _samples(labels.shape)
+        areas = _area(self._ground_steps(points, _area)).reshape(len(ys), len(xs))
         if np.all(areas == areas[0, 0]):
             return np.bincount(labels.reshape(-1), minlength=count + 1) * areas[0, 0]
         sums, columns = np.zeros(count + 1), np.arange(width) + 0.5
@@ -78,8 +77,25 @@ class Place:
             np.add.at(sums, row, np.interp(columns, xs, samples))
         return sums
 
-    def _ground_steps(self, points: Doubles) -> Doubles:
-        """(2, N, 3): one pixel across and one down at each of N points, as vectors in metres."""
+    def steps_at(self, points: Doubles, shape: tuple[int, ...]) -> Doubles:
+        """(N, 2, 2): at each point, the matrix from pixels to metres that keeps y's direction.
+
+        Even a map that is true to area can stretch and shear lengths.
+        """
+        from scipy.interpolate import interpn
+
+        xs, ys, samples = _samples(shape)
+        across, down = steps = self._ground_steps(samples, _lengths)
+        height = np.linalg.norm(down, axis=1)
+        rows = [_area(steps) / height, 0 * height, np.sum(across * down, axis=1) / height, height]
+        grid = np.transpose(rows).reshape(len(ys), len(xs), 2, 2)
+        return interpn((ys, xs), grid, points[:, ::-1], bounds_error=False, fill_value=None)
+
+    def _ground_steps(self, points: Doubles, measure: Callable[[Doubles], Doubles]) -> Doubles:
+        """(2, N, 3): one pixel across and one down at each of N points, as vectors in metres.
+
+        They are the map's own if it is true enough by that ``measure``.
+        """
         from rasterio.warp import transform
 
         on_paper = np.zeros((2, len(points), 3))
@@ -93,11 +109,27 @@ class Place:
             return on_paper
         with np.errstate(invalid="ignore"):
             steps = np.subtract(*solid.reshape(2, 2, -1, 3))
-            true, nominal = (np.linalg.norm(np.cross(*s), axis=1) for s in (steps, on_paper))
-        is_known = np.isfinite(true) & (true > 0)
-        if np.all(np.abs(true / nominal - 1)[is_known] <= TRUE_ENOUGH):
+            is_known = np.isfinite(_area(steps)) & (_area(steps) > 0)
+            error = np.abs(measure(steps) / measure(on_paper) - 1)
+        if np.all(error[..., is_known] <= TRUE_ENOUGH):
             return on_paper
         return np.where(is_known[:, np.newaxis], steps, on_paper)
+
+
+def _samples(shape: tuple[int, ...]) -> tuple[Doubles, Doubles, Doubles]:
+    """A grid over a picture: its xs, its ys, and all its points as (x, y)."""
+    ys, xs = (np.linspace(0, side, SCALE_SAMPLES) for side in shape)
+    return xs, ys, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+
+
+def _area(steps: Doubles) -> Doubles:
+    return np.linalg.norm(np.cross(*steps), axis=1)
+
+
+def _lengths(steps: Doubles) -> Doubles:
+    """Of a pixel's sides and diagonals."""
+    across, down = steps
+    return np.linalg.norm([across, down, across + down, across - down], axis=2)
 
 
 def locate(tags: GeoTags | None) -> Place | None:

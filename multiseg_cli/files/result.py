@@ -21,7 +21,8 @@ class Result:
 
     ``name`` fills a table's ``image`` column, and ``provenance`` holds JSON values that a dump
     keeps. Kinds that need pixels need ``source``, and those that depend on the cut need ``labels``:
-    add them with ``dataclasses.replace``. Polygons may stray by about ``simplify`` pixels.
+    add them with ``dataclasses.replace``. Polygons lose detail finer than ``simplify`` pixels.
+    With ``has_classes``, the labels are classes that the user named, and class 1 is the subject.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Result:
     source: Source | None = None
     labels: Ints | None = None
     simplify: float = 0
+    has_classes: bool = False
 
     @classmethod
     def of(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 METRES = {"km": 1e3, "m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "pm": 1e-12}
 LENGTHS = METRES | {"Å": 1e-10, "in": 0.0254, "ft": 0.3048}
+PIXEL_SIZE_FORMS = "X, X,Y or X,Y,Z above 0 and then a unit, as in 0.5um"
 _PREFIXES = {
     "kilo": "k",
     "": "",

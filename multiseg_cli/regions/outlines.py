@@ -1,8 +1,11 @@
 """Regions as polygons that follow the pixels' sides exactly."""
 
-from typing import NamedTuple
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
@@ -16,30 +19,44 @@ class Outlines(NamedTuple):
     area, and then its holes, of negative area.
     """
 
-    corners: Ints
+    corners: NDArray[Any]
     starts: Longs
     ends: Longs
     label: Ints
     is_shell: Mask
 
+    def regions(self) -> Iterator[tuple[int, list[list[NDArray[Any]]]]]:
+        """Each label with its pieces. A piece is its shell and then its holes."""
+        rings = zip(self.label, self.is_shell, self.starts, self.ends, strict=True)
+        for label, own_rings in itertools.groupby(rings, key=lambda ring: ring[0]):
+            pieces: list[list[NDArray[Any]]] = []
+            for _, is_shell, start, end in own_rings:
+                if is_shell:
+                    pieces.append([])
+                pieces[-1].append(self.corners[start:end])
+            yield int(label), pieces
 
-def trace_outlines(labels: Ints) -> Outlines:
+
+def trace_outlines(labels: Ints, *, with_junctions: bool = False) -> Outlines:
+    """``with_junctions`` adds a corner to a straight side wherever its neighbour changes."""
     pieces, label_of_piece = label_pieces(labels)
-    sizes = _trace(pieces, np.empty((0, 2), np.int32), np.empty((0, 3), np.int64))
+    sizes = _trace(pieces, with_junctions, np.empty((0, 2), np.int32), np.empty((0, 3), np.int64))
     corners, rings = np.empty((sizes[0], 2), np.int32), np.empty((sizes[1], 3), np.int64)
-    _trace(pieces, corners, rings)
+    _trace(pieces, with_junctions, corners, rings)
     # The sort is stable, and a piece's shell is met before its holes.
     piece, starts, ends = rings[np.lexsort((rings[:, 0], label_of_piece[rings[:, 0]]))].T
     return Outlines(corners, starts, ends, label_of_piece[piece], np.diff(piece, prepend=0) != 0)
 
 
 @kernel(inline=True)
-def _is_inside(pieces: Ints, piece: int, x: int, y: int) -> bool:
-    return 0 <= y < pieces.shape[0] and 0 <= x < pieces.shape[1] and pieces[y, x] == piece
+def _piece_at(pieces: Ints, x: int, y: int, dx: int, dy: int) -> int:
+    """The piece that lies diagonally from a corner, by steps of ±1."""
+    x, y = x + (dx - 1) // 2, y + (dy - 1) // 2
+    return pieces[y, x] if 0 <= y < pieces.shape[0] and 0 <= x < pieces.shape[1] else 0
 
 
 @kernel
-def _trace(pieces: Ints, corners: Ints, rings: Longs) -> tuple[int, int]:
+def _trace(pieces: Ints, with_junctions: bool, corners: Ints, rings: Longs) -> tuple[int, int]:
     """Count corners and rings and, given room, write them. A ring is (piece, start, end)."""
     height, width = pieces.shape
     top_is_traced = np.zeros((height, width), np.bool_)
@@ -64,11 +81,13 @@ def _trace(pieces: Ints, corners: Ints, rings: Longs) -> tuple[int, int]:
                 if dx == 1:
                     top_is_traced[y, x] = True
                 x, y = x + dx, y + dy
+                left = _piece_at(pieces, x, y, dx + dy, dy - dx)
+                left_behind = _piece_at(pieces, x, y, dy - dx, -dx - dy)
                 # Left goes first where the piece touches itself at a corner: rings stay simple.
-                if _is_inside(pieces, piece, x + (dx + dy - 1) // 2, y + (dy - dx - 1) // 2):
+                if left == piece:
                     dx, dy, is_corner = dy, -dx, True
-                elif _is_inside(pieces, piece, x + (dx - dy - 1) // 2, y + (dy + dx - 1) // 2):
-                    is_corner = False
+                elif _piece_at(pieces, x, y, dx - dy, dy + dx) == piece:
+                    is_corner = with_junctions & (left != left_behind)
                 else:
                     dx, dy, is_corner = -dy, dx, True
                 is_closed = x == column and y == row

@@ -1,10 +1,11 @@
-"""Measurements of labelled regions, as scikit-image's ``regionprops`` defines them.
+"""The shapes of labelled regions, as scikit-image's ``regionprops`` defines them.
 
 Each takes a few passes over the pixels, at any number of regions. Row i is label i, and row 0 is
-the mask's and means nothing.
+the mask's and means nothing. In ``steps``, ``steps[i] @ (x, y)`` is the true displacement that
+(x, y) pixels make in region i.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,43 +13,49 @@ from numpy.typing import NDArray
 from multiseg_cli.arrays import Bytes, Doubles, Ints, Longs
 from multiseg_cli.kernels import kernel
 
-STRIP_VALUES = 1 << 16
+# The ways from a pixel to its neighbours, as columns of (x, y).
+DIRECTIONS = np.array([[1, 0, 1, 1], [0, 1, 1, -1]])
 
 
 class Shapes(NamedTuple):
-    """``centroid`` is (x, y) of pixel centres; ``box`` is (x, y) least, then one past the most."""
+    """``centroid`` is (x, y) of pixel centres; ``box`` is (x, y) least, then one past the most.
+
+    ``covariance`` is that of x and y. ``moves`` counts the outline's steps in each of DIRECTIONS.
+    """
 
     area: Longs
     centroid: Doubles
     box: Ints
-    perimeter: Doubles
+    covariance: Doubles
+    moves: Doubles
     touches_frame: NDArray[np.bool_]
+
+    def perimeter(self, steps: Doubles) -> Doubles:
+        return np.sum(self.moves * np.linalg.norm(steps @ DIRECTIONS, axis=1), axis=1)
+
+    def ellipse(self, steps: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+        """The long and short axes of the one with the same moments, and its angle from y to x."""
+        (xx, xy), (_, yy) = np.moveaxis(steps @ self.covariance @ steps.swapaxes(1, 2), 0, 2)
+        middle, half_gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+        angle = np.where(half_gap == 0, -np.pi / 4, np.arctan2(2 * xy + 0.0, yy - xx) / 2)
+        return 4 * np.sqrt(middle + half_gap), 4 * np.sqrt(np.maximum(middle - half_gap, 0)), angle
 
 
 def measure_shapes(labels: Ints, count: int) -> Shapes:
     height, width = labels.shape
     area = areas(labels, count)
-    sums = np.zeros((count + 1, 2))
+    origin, sums = np.full((count + 1, 2), -1), np.zeros((count + 1, 5))
     box = np.tile(np.array([width, height, 0, 0], np.int32), (count + 1, 1))
-    _add_positions(labels, sums, box)
-    perimeter = np.zeros(count + 1)
-    _add_perimeters(labels, _rim(labels), _perimeter_weights(), perimeter)
+    _add_positions(labels, origin, sums, box)
+    size = np.maximum(area, 1.0)[:, np.newaxis]
+    # Whole numbers until the division, so that a symmetric region has no stray tilt.
+    products = size * sums[:, [2, 3, 3, 4]] - sums[:, [0, 0, 0, 1]] * sums[:, [0, 1, 1, 1]]
+    covariance = (products / size**2).reshape(-1, 2, 2)
+    moves = np.zeros((count + 1, DIRECTIONS.shape[1]))
+    _add_moves(labels, _rim(labels), _move_shares(), moves)
     touches_frame = np.asarray((box == (0, 0, width, height)).any(axis=1))
-    return Shapes(area, sums / np.maximum(area, 1)[:, np.newaxis], box, perimeter, touches_frame)
-
-
-def measure_values(labels: Ints, count: int, pixels: NDArray[Any]) -> tuple[Doubles, Doubles]:
-    """The mean and standard deviation of (H, W, C) ``pixels`` in each region."""
-    area = np.zeros(count + 1, np.int64)
-    firsts, sums, squares = np.zeros((3, count + 1, pixels.shape[2]))
-    rows = max(1, STRIP_VALUES // pixels[0].size)
-    for top in range(0, len(labels), rows):
-        values = np.array(pixels[top : top + rows], np.float64, order="C")
-        strip = labels[top : top + rows].reshape(-1)
-        _add_values(strip, values.reshape(len(strip), -1), area, firsts, sums, squares)
-    divisor = np.maximum(area, 1)[:, np.newaxis]
-    shift = sums / divisor
-    return firsts + shift, np.sqrt(np.maximum(squares / divisor - shift**2, 0))
+    centroid = (origin * size + sums[:, :2]) / size
+    return Shapes(area, centroid, box, covariance, moves, touches_frame)
 
 
 @kernel
@@ -59,28 +66,36 @@ def areas(labels: Ints, count: int) -> Longs:
     return area
 
 
-def _perimeter_weights() -> Doubles:
-    """A rim pixel's length, by how many rim pixels lie beside it and how many diagonally.
+def _move_shares() -> Doubles:
+    """By how many rim pixels lie beside one and how many diagonally: the share of a step to each.
 
-    This is Benkrid and Crookes's estimator.
+    With square pixels this is Benkrid and Crookes's estimator.
     """
-    weights = np.zeros((5, 5))
-    weights[2:4, :3] = 1
-    weights[0, 2] = weights[1, 3] = np.sqrt(2)
-    weights[1, 1:3] = (1 + np.sqrt(2)) / 2
-    return weights
+    totals = np.zeros((5, 5, 2))
+    totals[2:4, :3] = 1, 0
+    totals[0, 2] = totals[1, 3] = 0, 1
+    totals[1, 1:3] = 0.5, 0.5
+    return totals / np.maximum(np.moveaxis(np.indices((5, 5)), 0, 2), 1)
 
 
 @kernel
-def _add_positions(labels: Ints, sums: Doubles, box: Ints) -> None:
+def _add_positions(labels: Ints, origin: Longs, sums: Doubles, box: Ints) -> None:
+    """Sum x, y, x², xy and y² by runs, from an ``origin`` at each region's first pixel."""
     height, width = labels.shape
     for y in range(height):
         start = 0
         for end in range(1, width + 1):
             label = labels[y, start]
             if end == width or labels[y, end] != label:
-                sums[label, 0] += (end - start) * (start + end - 1) / 2
-                sums[label, 1] += (end - start) * y
+                if origin[label, 0] < 0:
+                    origin[label, 0], origin[label, 1] = start, y
+                run = float(end - start)
+                across, down = (start + end - 1) / 2 - origin[label, 0], y - origin[label, 1]
+                sums[label, 0] += run * across
+                sums[label, 1] += run * down
+                sums[label, 2] += run * across * across + run * (run * run - 1) / 12
+                sums[label, 3] += run * across * down
+                sums[label, 4] += run * down * down
                 box[label, 0], box[label, 1] = min(box[label, 0], start), min(box[label, 1], y)
                 box[label, 2], box[label, 3] = max(box[label, 2], end), y + 1
                 start = end
@@ -100,35 +115,24 @@ def _rim(labels: Ints) -> Bytes:
     return rim
 
 
-@kernel
-def _add_perimeters(labels: Ints, rim: Bytes, weights: Doubles, perimeter: Doubles) -> None:
+@kernel(inline=True)
+def _is_on_rim(labels: Ints, rim: Bytes, label: int, x: int, y: int) -> int:
     height, width = labels.shape
-    for y in range(height):
-        for x in range(width):
-            if not rim[y, x]:
-                continue
-            beside, diagonal = 0, 0
-            for v in range(max(y - 1, 0), min(y + 2, height)):
-                for u in range(max(x - 1, 0), min(x + 2, width)):
-                    if rim[v, u] and labels[v, u] == labels[y, x]:
-                        beside += (v == y) != (u == x)
-                        diagonal += v != y and u != x
-            perimeter[labels[y, x]] += weights[beside, diagonal]
+    return int(0 <= y < height and 0 <= x < width and rim[y, x] != 0 and labels[y, x] == label)
 
 
 @kernel
-def _add_values(
-    labels: Ints, values: Doubles, area: Longs, firsts: Doubles, sums: Doubles, squares: Doubles
-) -> None:
-    """Sum about each region's first value, so that an offset costs the deviation no digits."""
-    for i in range(len(labels)):
-        label = labels[i]
-        if label == 0:
-            continue
-        for channel in range(values.shape[1]):
-            if area[label] == 0:
-                firsts[label, channel] = values[i, channel]
-            difference = values[i, channel] - firsts[label, channel]
-            sums[label, channel] += difference
-            squares[label, channel] += difference * difference
-        area[label] += 1
+def _add_moves(labels: Ints, rim: Bytes, shares: Doubles, moves: Doubles) -> None:
+    links = np.empty(4, np.int64)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            if label == 0 or not rim[y, x]:
+                continue
+            for way in range(4):
+                dx, dy = DIRECTIONS[0, way], DIRECTIONS[1, way]
+                ahead = _is_on_rim(labels, rim, label, x + dx, y + dy)
+                links[way] = ahead + _is_on_rim(labels, rim, label, x - dx, y - dy)
+            beside, diagonal = links[0] + links[1], links[2] + links[3]
+            for way in range(4):
+                moves[label, way] += links[way] * shares[beside, diagonal, way // 2]

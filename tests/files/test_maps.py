@@ -13,8 +13,12 @@ import tifffile
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.transform import Affine
+from skimage.measure import find_contours
 
+from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.images import read_source
+from multiseg_cli.files.source import ReadOptions
+from multiseg_cli.files.units import PixelSize
 from multiseg_cli.files.write.kinds import KINDS
 
 GRID = Affine(10, 0, 500_000, 0, -20, 4_100_000)
@@ -178,3 +182,35 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 assert "tifffile" in sys.modules and "rasterio" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+
+
+@pytest.mark.parametrize(
+    ("crs", "grid"),
+    [
+        ("EPSG:32610", Affine(8, 12, 500_000, 6, -16, 4_100_000)),
+        ("EPSG:2227", Affine(1, 0, 6_000_000, 0, -3, 2_100_000)),
+        ("EPSG:3857", Affine(1000, 0, 0, 0, -1000, 9_000_000)),
+        ("ESRI:54008", Affine(100, 0, 9_000_000, 0, -100, 5_000_000)),  # True to area, but sheared.
+    ],
+)
+def test_lengths_are_those_on_the_ground(save, output, grey, crs, grid):
+    pyproj = pytest.importorskip("pyproj")
+    labels = np.zeros_like(grey)
+    labels[1, 2:12], labels[8:18, 25] = 1, 2
+    with output("regions", save(grey, crs=crs, transform=grid), labels).open() as file:
+        lengths = [float(row["feret_max_physical"]) for row in csv.DictReader(file)]
+    to_degrees = pyproj.Transformer.from_crs(crs, 4326, always_xy=True)
+    for label, length in zip((1, 2), lengths, strict=True):
+        [rim] = find_contours(labels == label, 0.5)
+        points = np.reshape(tuple(grid)[:6], (2, 3)) @ [*(rim[:, ::-1].T + 0.5), np.ones(len(rim))]
+        east, north = (np.meshgrid(along, along) for along in to_degrees.transform(*points))
+        distances = pyproj.Geod(ellps="WGS84").inv(east[0], north[0], east[1], north[1])[2]
+        assert length == pytest.approx(distances.max(), rel=1e-3)
+
+
+def test_a_given_pixel_size_wins_over_the_map(tmp_path, save, make_result, grey):
+    options = ReadOptions(pixel_size=PixelSize(2, 2, None, "m"))
+    metadata = read_source(save(grey), None, options).metadata
+    result = make_result(np.ones_like(grey), metadata=metadata)
+    assert areas(*KINDS["regions"].write(tmp_path / "a", result)) == [4 * grey.size]
+    assert read_pyramid(*KINDS["pyramid"].write(tmp_path / "a", result)).metadata == metadata

@@ -8,8 +8,8 @@ from skimage.measure import points_in_poly, regionprops
 
 from multiseg_cli.files.source import Metadata
 from multiseg_cli.files.write.kinds import KINDS
-from multiseg_cli.files.write.tables import combine_regions
-from multiseg_cli.regions import properties
+from multiseg_cli.files.write.tables import combine_tables
+from multiseg_cli.regions import values
 
 
 def rows_of(path):
@@ -26,7 +26,7 @@ def ragged_labels(seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_table_agrees_with_regionprops(tmp_path, make_result, seed, monkeypatch):
-    monkeypatch.setattr(properties, "STRIP_VALUES", 100)
+    monkeypatch.setattr(values, "STRIP_VALUES", 100)
     labels = ragged_labels(seed)
     pixels = 1e9 + np.random.default_rng(seed).normal(size=(*labels.shape, 2))
     pixels[labels == 0] = np.nan
@@ -39,7 +39,11 @@ def test_the_table_agrees_with_regionprops(tmp_path, make_result, seed, monkeypa
         expected |= zip(("y_min", "x_min", "y_max", "x_max"), region.bbox, strict=True)
         expected |= zip(("mean_1", "mean_2"), region.intensity_mean, strict=True)
         expected |= zip(("std_1", "std_2"), region.intensity_std, strict=True)
+        expected |= zip(("min_1", "min_2"), region.intensity_min, strict=True)
+        expected |= zip(("max_1", "max_2"), region.intensity_max, strict=True)
         expected["area_physical"] = 1.5 * region.area
+        sums = [float(row["sum_1"]), float(row["sum_2"])]
+        assert sums == pytest.approx(pixels[labels == region.label].sum(axis=0), rel=1e-13)
         assert {name: float(row[name]) for name in expected} == pytest.approx(expected, abs=1e-4)
         assert row["touches_frame"] == str(region.label in frame)
         assert row["area_unit"] == "um^2"
@@ -53,7 +57,7 @@ def test_names_stay_text_and_tables_of_unlike_images_combine(tmp_path, make_resu
         make_result(labels, metadata=Metadata(pixel_size=(2, 2), unit="m")),
     ]
     tables = [KINDS["regions"].write(tmp_path / str(i), r)[0] for i, r in enumerate(results)]
-    combine_regions(tables, tmp_path / "all.csv")
+    combine_tables(tables, tmp_path / "all.csv")
     rows = rows_of(tmp_path / "all.csv")
     assert [row["image"] for row in rows] == ["'" + name] * 2 + ["a.png"] * 2
     assert [row["area_physical"] for row in rows] == ["", "", "4", "4"]

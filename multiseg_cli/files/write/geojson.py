@@ -1,54 +1,52 @@
 """Region outlines as GeoJSON, in map coordinates where the source has them."""
 
-import itertools
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Ints
+from multiseg_cli.arrays import Doubles
 from multiseg_cli.files import atomic, maps
 from multiseg_cli.files.result import Result, required, with_extension
-from multiseg_cli.regions.outlines import Outlines, trace_outlines
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+from multiseg_cli.files.write.columns import measure_regions
+from multiseg_cli.files.write.polygons import outlines_of
+from multiseg_cli.files.write.tables import compact_json, rows_of
+from multiseg_cli.regions.outlines import Outlines
 
 
 def write_outlines(stem: Path, result: Result) -> list[Path]:
-    outlines = trace_outlines(required(result.labels, "labels"))
-    place = maps.locate(result.metadata.geo_tags)
-    to_map = None if place is None else place.to_map
+    """Without the source, the properties lack only the channels' values."""
+    labels, metadata = required(result.labels, "labels"), result.metadata
+    columns = measure_regions(labels, result.source and result.source.measured, metadata)
+    place = maps.locate(metadata.geo_tags)
+    geometries = _geometries(outlines_of(result), None if place is None else place.to_map)
+    # QuPath reads a stack's plane from the geometry, and counts from 0.
+    z, t = metadata.z, metadata.t
+    plane = {"plane": {"c": -1, "z": z - 1, "t": t - 1}} if z and t else {}
     path = with_extension(stem, ".geojson")
     with atomic.writing(path, text=True) as file:
         file.write('{"type":"FeatureCollection",')
         if place is not None and place.crs_name is not None:
             crs = {"type": "name", "properties": {"name": place.crs_name}}
-            file.write(f'"crs":{_encode(crs)},')
+            file.write(f'"crs":{compact_json(crs)},')
         file.write('"features":[')
-        for i, (label, geometry) in enumerate(_geometries(outlines, to_map)):
-            properties = {"image": result.name, "label": label}
-            feature = {"type": "Feature", "properties": properties, "geometry": geometry}
-            file.write((",\n" if i else "\n") + _encode(feature))
+        for i, (row, geometry) in enumerate(zip(rows_of(columns), geometries, strict=True)):
+            properties = {"image": result.name} | dict(zip(columns, row, strict=True))
+            feature = {"type": "Feature", "properties": properties, "geometry": geometry | plane}
+            file.write((",\n" if i else "\n") + compact_json(feature))
         file.write("\n]}\n")
     return [path]
 
 
-def _geometries(outlines: Outlines, to_map: Doubles | None) -> Iterator[tuple[int, dict[str, Any]]]:
-    corners: Ints | Doubles = outlines.corners
+def _geometries(outlines: Outlines, to_map: Doubles | None) -> Iterator[dict[str, Any]]:
     step = 1
     if to_map is not None:
-        corners = corners @ to_map[:, :2].T + to_map[:, 2]
+        outlines = outlines._replace(corners=outlines.corners @ to_map[:, :2].T + to_map[:, 2])
         step = int(np.sign(np.linalg.det(to_map[:, :2])))  # Shells run anticlockwise on the map.
-    rings = zip(outlines.label, outlines.is_shell, outlines.starts, outlines.ends, strict=True)
-    for label, own_rings in itertools.groupby(rings, key=lambda ring: ring[0]):
-        polygons: list[list[Any]] = []
-        for _, is_shell, start, end in own_rings:
-            if is_shell:
-                polygons.append([])
-            polygons[-1].append(corners[start:end][::step].tolist())
+    for _, pieces in outlines.regions():
+        polygons = [[ring[::step].tolist() for ring in piece] for piece in pieces]
         if len(polygons) == 1:
-            yield int(label), {"type": "Polygon", "coordinates": polygons[0]}
+            yield {"type": "Polygon", "coordinates": polygons[0]}
         else:
-            yield int(label), {"type": "MultiPolygon", "coordinates": polygons}
+            yield {"type": "MultiPolygon", "coordinates": polygons}

@@ -42,11 +42,15 @@ KINDS = {
         Kind("mean", "overlays:write_mean", (".png",), depends_on_cut=True, needs_pixels=True),
         Kind("boundaries", "boundaries:write_boundaries", (".png",), ability="hierarchy"),
         Kind("ucm2", "boundaries:write_ucm2", (".mat",), ability="hierarchy"),
-        Kind("regions", "tables:write_regions", (".csv",), True, needs_pixels=True, measures=True),
-        Kind("summary", "tables:write_summary", (".csv",), depends_on_cut=True),
+        Kind("regions", "regions:write_regions", (".csv",), True, needs_pixels=True, measures=True),
+        Kind("summary", "summary:write_summary", (".csv",), depends_on_cut=True),
         Kind(
             "outlines", "geojson:write_outlines", (".geojson",), depends_on_cut=True, measures=True
         ),
+        Kind("rois", "rois:write_rois", (".zip",), depends_on_cut=True),
+        Kind("coco", "coco:write_coco", (".json",), depends_on_cut=True),
+        Kind("mask", "masks:write_mask", (".png",), depends_on_cut=True),
+        Kind("cutout", "masks:write_cutout", (".png",), depends_on_cut=True, needs_pixels=True),
     )
 }
 DEFAULT_KINDS = ("labels", "overlay", "pyramid")

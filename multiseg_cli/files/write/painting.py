@@ -34,10 +34,21 @@ def paint_overlay(planes: Floats, labels: Ints, *, opacity: float = TINT_OPACITY
 
 
 def shown_planes(image: Image) -> Floats:
-    """Colour as it is, and any other channels as their mean in grey."""
+    """Colour as it is, and any other channels in false colour."""
     if image.is_colour or len(image.channels) == 1:
         return image.channels
-    return image.channels.mean(axis=0, keepdims=True)
+    return np.tensordot(band_colours(len(image.channels)), image.channels, 1)
+
+
+def band_colours(count: int) -> Floats:
+    """(3, count): two bands are green and magenta, and more run from red through green to blue.
+
+    Every band shows, and bands that are equal give grey.
+    """
+    if count == 2:
+        return np.array([[0, 1], [1, 0], [0, 1]], np.float32)
+    weights = np.maximum(1 - np.abs(np.linspace(0, 2, count) - np.arange(3)[:, np.newaxis]), 0)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 @functools.cache

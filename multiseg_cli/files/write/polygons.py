@@ -1,0 +1,13 @@
+"""A cut's regions as polygons, for the writers of outlines and ROIs."""
+
+from multiseg_cli.files.result import Result, required
+from multiseg_cli.regions.outlines import Outlines, trace_outlines
+
+
+def outlines_of(result: Result) -> Outlines:
+    labels = required(result.labels, "labels")
+    if not result.simplify:
+        return trace_outlines(labels)
+    from multiseg_cli.regions.simplifying import simplified_outlines
+
+    return simplified_outlines(labels, result.simplify)
