@@ -31,14 +31,14 @@ PROPERTIES = (
 )
 
 
-def grains(count: int, *, on_ground: bool = False) -> Result:
-    """Voronoi cells over RGB noise, with a pixel size. On a ground, only their middles are kept."""
+def grains(count: int, *, as_holes: bool = False) -> Result:
+    """Voronoi cells over RGB noise, with a pixel size. They may be holes in one region."""
     rng, across = np.random.default_rng(0), round(count**0.5 + 0.5)
     cells = np.indices((across, across)).reshape(2, -1).T[:count]
     sites, shape = (cells + rng.uniform(0.15, 0.85, cells.shape)) * PITCH, (across * PITCH,) * 2
     distance, nearest = KDTree(sites).query(np.indices(shape).reshape(2, -1).T)
-    kept = distance < (0.4 * PITCH if on_ground else np.inf)
-    labels = ((nearest + 1) * kept).reshape(shape).astype(np.int32)
+    kept = distance < (0.4 * PITCH if as_holes else np.inf)
+    labels = ((nearest + 1) * kept + as_holes).reshape(shape).astype(np.int32)
     pixels = rng.integers(0, 256, (*shape, 3), np.uint8)
     origin = Origin(Path("grains.tif"), "", None, ReadOptions())
     metadata = Metadata(pixel_size=(0.3, 0.3), unit="um")
@@ -59,7 +59,7 @@ def export_seconds(count: int, folder: Path) -> dict[str, float]:
         kind: cpu_seconds(partial(KINDS[kind].write, folder / kind, result)) for kind in EXPORTS
     }
     seconds["coco.json"] = cpu_seconds(lambda: combine_coco([folder / "coco.json"], folder / "all"))
-    for title, scene in ("", result), (", on a ground", grains(count, on_ground=True)):
+    for title, scene in ("", result), (", as holes", grains(count, as_holes=True)):
         simple = dataclasses.replace(scene, simplify=1)
         write = partial(KINDS["outlines"].write, folder / "simple", simple)
         seconds[f"outlines --simplify 1{title}"] = cpu_seconds(write)

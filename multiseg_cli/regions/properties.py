@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from multiseg_cli.arrays import Bytes, Doubles, Ints, Longs
+from multiseg_cli.arrays import Doubles, Ints, Longs
 from multiseg_cli.kernels import kernel
 
 # The ways from a pixel to its neighbours, as columns of (x, y).
@@ -52,7 +52,7 @@ def measure_shapes(labels: Ints, count: int) -> Shapes:
     products = size * sums[:, [2, 3, 3, 4]] - sums[:, [0, 0, 0, 1]] * sums[:, [0, 1, 1, 1]]
     covariance = (products / size**2).reshape(-1, 2, 2)
     moves = np.zeros((count + 1, DIRECTIONS.shape[1]))
-    _add_moves(labels, _rim(labels), _move_shares(), moves)
+    _add_moves(_rim(labels), _move_shares(), moves)
     touches_frame = np.asarray((box == (0, 0, width, height)).any(axis=1))
     centroid = (origin * size + sums[:, :2]) / size
     return Shapes(area, centroid, box, covariance, moves, touches_frame)
@@ -102,37 +102,37 @@ def _add_positions(labels: Ints, origin: Longs, sums: Doubles, box: Ints) -> Non
 
 
 @kernel
-def _rim(labels: Ints) -> Bytes:
-    """Mark the pixels that have a side on the frame or on another label."""
+def _rim(labels: Ints) -> Ints:
+    """The labels of the pixels with a side on the frame or on another label, padded with 0."""
     height, width = labels.shape
-    rim = np.ones((height, width), np.uint8)
-    for y in range(1, height - 1):
-        above, row, below, marks = labels[y - 1], labels[y], labels[y + 1], rim[y]
-        for x in range(width - 2):
-            label = row[x + 1]
-            across = (row[x] != label) | (row[x + 2] != label)
-            marks[x + 1] = across | (above[x + 1] != label) | (below[x + 1] != label)
+    rim = np.zeros((height + 2, width + 2), np.int32)
+    for y in range(height):
+        row, marks = labels[y], rim[y + 1, 1:]
+        for x in range(width):
+            marks[x] = row[x]
+        if 0 < y < height - 1:
+            above, below = labels[y - 1], labels[y + 1]
+            for x in range(width - 2):
+                label = row[x + 1]
+                across = (row[x] != label) | (row[x + 2] != label)
+                marks[x + 1] *= across | (above[x + 1] != label) | (below[x + 1] != label)
     return rim
 
 
-@kernel(inline=True)
-def _is_on_rim(labels: Ints, rim: Bytes, label: int, x: int, y: int) -> int:
-    height, width = labels.shape
-    return int(0 <= y < height and 0 <= x < width and rim[y, x] != 0 and labels[y, x] == label)
-
-
-@kernel
-def _add_moves(labels: Ints, rim: Bytes, shares: Doubles, moves: Doubles) -> None:
-    links = np.empty(4, np.int64)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = labels[y, x]
-            if label == 0 or not rim[y, x]:
+@kernel(borrows=True)
+def _add_moves(rim: Ints, shares: Doubles, moves: Doubles) -> None:
+    for y in range(1, rim.shape[0] - 1):
+        above, row, below = rim[y - 1], rim[y], rim[y + 1]
+        for x in range(1, rim.shape[1] - 1):
+            label = row[x]
+            if label == 0:
                 continue
-            for way in range(4):
-                dx, dy = DIRECTIONS[0, way], DIRECTIONS[1, way]
-                ahead = _is_on_rim(labels, rim, label, x + dx, y + dy)
-                links[way] = ahead + _is_on_rim(labels, rim, label, x - dx, y - dy)
-            beside, diagonal = links[0] + links[1], links[2] + links[3]
-            for way in range(4):
-                moves[label, way] += links[way] * shares[beside, diagonal, way // 2]
+            across = (row[x - 1] == label) + (row[x + 1] == label)
+            down = (above[x] == label) + (below[x] == label)
+            falling = (above[x - 1] == label) + (below[x + 1] == label)
+            rising = (below[x - 1] == label) + (above[x + 1] == label)
+            share = shares[across + down, falling + rising]
+            moves[label, 0] += across * share[0]
+            moves[label, 1] += down * share[0]
+            moves[label, 2] += falling * share[1]
+            moves[label, 3] += rising * share[1]

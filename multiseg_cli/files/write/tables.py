@@ -1,9 +1,10 @@
 """Named columns as rows and as CSV, for one image and for a batch."""
 
 import csv
+import io
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,22 +25,42 @@ def as_text(cell: str) -> str:
     return "'" + cell if cell.startswith(FORMULA_STARTS) else cell
 
 
-def rows_of(columns: Mapping[str, NDArray[Any]]) -> Iterator[tuple[Any, ...]]:
-    """Rows of plain values, with None for NaN."""
+def _plain(column: NDArray[Any]) -> list[Any]:
+    """Python's own values, with None for NaN."""
+    if column.dtype.kind == "f" and (missing := np.isnan(column)).any():
+        column = column.astype(object)
+        column[missing] = None
+    return column.tolist()
+
+
+def _cells(column: NDArray[Any]) -> list[str]:
+    """Spelling numbers is most of a table's time, and many regions have the same ones."""
+    values, which = np.unique(column, return_inverse=True)
+    texts = np.array(list(map(_quoted if column.dtype == object else str, values.tolist())), object)
+    texts[values != values] = ""
+    return texts[which].tolist()
+
+
+def _quoted(text: str) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow([as_text(text)])
+    return line.getvalue().removesuffix("\r\n")
+
+
+def rows_of(
+    columns: Mapping[str, NDArray[Any]], convert: Callable[[NDArray[Any]], list[Any]] = _plain
+) -> Iterator[tuple[Any, ...]]:
     for start in range(0, max(map(len, columns.values())), ROWS_AT_ONCE):
-        block = (_plain(column[start : start + ROWS_AT_ONCE]) for column in columns.values())
+        block = (convert(column[start : start + ROWS_AT_ONCE]) for column in columns.values())
         yield from zip(*block, strict=True)
 
 
 def write_table(stem: Path, image: str, columns: Mapping[str, NDArray[Any]]) -> Path:
     """Each row starts with the ``image``."""
-    cells = {"image": np.full(max(map(len, columns.values())), image, object), **columns}
-    for name, column in cells.items():
-        if column.dtype == object:
-            cells[name] = np.frompyfunc(as_text, 1, 1)(column)
-    path = with_extension(stem, ".csv")
+    path, first = with_extension(stem, ".csv"), _quoted(image)
     with atomic.writing(path, text=True) as file:
-        csv.writer(file).writerows(itertools.chain([list(cells)], rows_of(cells)))
+        csv.writer(file).writerow(["image", *columns])
+        file.writelines(f"{first},{','.join(row)}\r\n" for row in rows_of(columns, _cells))
     return path
 
 
@@ -71,10 +92,3 @@ def _all_columns(headers: Iterable[list[str]]) -> list[str]:
             if name not in names:
                 names.insert(0 if before is None else names.index(before) + 1, str(name))
     return names
-
-
-def _plain(column: NDArray[Any]) -> list[Any]:
-    if column.dtype.kind == "f" and (missing := np.isnan(column)).any():
-        column = column.astype(object)
-        column[missing] = None
-    return column.tolist()
