@@ -47,7 +47,7 @@ def overlay(
         frame = frame.with_alpha(3) if is_colour else frame.guess_alpha(3, is_marked=False)
     valid = frame.valid()
     if mask is not None:
-        kept = _pixels(mask, numbered).any(axis=2)
+        kept = np.asarray(_pixels(mask, numbered).any(axis=2))
         valid = kept if valid is None else valid & kept
     image = Image.from_array(frame.pixels, valid=valid, is_colour=is_colour)
     return paint_overlay(shown_planes(image), numbered)
@@ -73,6 +73,6 @@ def _pixels(array: ArrayLike, labels: Ints) -> NDArray[Any]:
         raise InputError(f"an array of shape {pixels.shape} does not fit labels of {labels.shape}")
     if pixels.dtype.kind not in "buif":
         raise InputError(f"an array of {pixels.dtype} is not an image")
-    if np.ma.is_masked(array):
+    if isinstance(array, np.ma.MaskedArray) and array.mask.any():
         pixels = np.where(np.ma.getmaskarray(array), np.nan, pixels)
     return np.atleast_3d(pixels)

@@ -13,6 +13,7 @@ from scipy import ndimage
 from skimage.measure import label as connected
 from skimage.measure import points_in_poly
 
+from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.source import Metadata
 from multiseg_cli.files.write.coco import combine_coco
 from multiseg_cli.files.write.kinds import KINDS
@@ -166,6 +167,13 @@ def test_masks_and_cutouts(export, rgb, channels, has_classes):
     cutout = picture_in(export("cutout", labels, pixels, has_classes=has_classes))
     assert (cutout[..., 3] == mask).all()
     assert (cutout[..., :3] == pixels * inside[..., np.newaxis]).all()
+
+
+def test_a_cutout_keeps_16_bits(export, rgb):
+    deep = rgb.astype(np.uint16) * 200 + 7
+    source = read_source(export("cutout", rgb[..., 0] // 80, deep))
+    np.testing.assert_array_equal(source.image.valid, rgb[..., 0] >= 80)
+    np.testing.assert_array_equal(source.pixels[source.image.valid], deep[source.image.valid])
 
 
 @pytest.mark.parametrize("bands", [2, 4, 7])

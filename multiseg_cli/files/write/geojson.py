@@ -18,7 +18,8 @@ from multiseg_cli.regions.outlines import Outlines
 def write_outlines(stem: Path, result: Result) -> list[Path]:
     """Without the source, the properties lack only the channels' values."""
     labels, metadata = required(result.labels, "labels"), result.metadata
-    columns = measure_regions(labels, result.source and result.source.measured, metadata)
+    channels = None if result.source is None else result.source.measured
+    columns = measure_regions(labels, channels, metadata)
     place = maps.locate(metadata.geo_tags)
     geometries = _geometries(outlines_of(result), None if place is None else place.to_map)
     # QuPath reads a stack's plane from the geometry, and counts from 0.
