@@ -55,7 +55,10 @@ class Plan:
 
 @dataclass(frozen=True)
 class Job(ABC):
-    """``values`` sizes the job for the memory budget. ``problem`` fails it without a try."""
+    """``values`` sizes the job for the memory budget. ``problem`` fails it without a try.
+
+    ``notes`` are said if the job does any work.
+    """
 
     item: Input
     request: Request
@@ -64,6 +67,7 @@ class Job(ABC):
     frames: int = 1
     values: int = 0
     problem: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def stem(self) -> str:
@@ -168,7 +172,7 @@ class Job(ABC):
         kinds = [kind for kind, _ in missing(has_objects=False).values()]
         result = plan.make(any(kind.needs_pixels or kind.measures for kind in kinds), log)
         targets = missing(result.segmentation.has_objects)
-        log.notes[:0] = result.segmentation.notes
+        log.notes[:0] = *self.notes, *result.segmentation.notes
         return result, stage(result, plan.cuts, self.request, targets, staging, log)
 
     def _record(

@@ -34,6 +34,8 @@ class RecutJob(Job):
         result = self._read()
         segmentation, provenance = result.segmentation, result.provenance
         self.request.check([] if segmentation.hierarchy is None else ["hierarchy"], "a K-way cut")
+        if result.origin.options.volume:
+            self.request.check_volume()
         cuts = self.request.cuts(segmentation.default_k, segmentation.default_threshold)
         return Plan(
             folder=self.folder or self.request.default_folder(str(provenance["variant"])),

@@ -11,6 +11,7 @@ from multiseg_cli.errors import UsageError
 from multiseg_cli.files.records import fingerprint
 from multiseg_cli.files.units import PixelSize
 from multiseg_cli.files.write.kinds import KINDS, Kind
+from multiseg_cli.files.write.volumes import VOLUME_KINDS
 
 DEFAULT_PARENT = "multiseg-out"
 LONGEST_NAME_PART = 80
@@ -78,6 +79,11 @@ class Request:
             if needed is not None and needed not in abilities:
                 lack = "salient segments" if needed == "salient" else needed
                 raise UsageError(f"cannot save {name}: {giver} has no {lack}")
+
+    def check_volume(self) -> None:
+        if flat := [name for name in self.kinds if name not in VOLUME_KINDS]:
+            kinds = ", ".join(VOLUME_KINDS)
+            raise UsageError(f"cannot save {', '.join(flat)} for a volume; choose from {kinds}")
 
     def default_folder(self, variant: str) -> Path:
         ending = f"-k{','.join(map(str, self.ks))}" if self.ks else ""

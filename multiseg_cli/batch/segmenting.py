@@ -23,6 +23,7 @@ from multiseg_cli.files.records import failure_path, fingerprint
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.source import ReadOptions
 from multiseg_cli.presets import Preset
+from multiseg_cli.presets.volumes import segment_stack
 
 COMPANIONS = ("mask", "edges")
 LEAST_CHANNELS_BUDGETED = 3
@@ -42,15 +43,16 @@ class Recipe:
     def of(cls, preset: Preset, variant: str, options: ReadOptions) -> "Recipe":
         given = [getattr(options, name) is not None for name in COMPANIONS]
         reading = [options.channels, options.value_range, options.exif, given]
-        reading += filter(None, [options.pixel_size])
+        reading += filter(None, [options.pixel_size, options.volume])
         key = fingerprint([__version__, preset.identity(), reading])
         return cls(preset, variant, options, __version__, key)
 
     def jobs(self, item: Input, request: Request, folder: Path) -> list[Job]:
-        """One for each frame, from the header alone."""
+        """One for each frame, or for each volume, from the header alone."""
+        volume = self.options.volume
         job = SegmentJob(item, request, folder, problem=item.problem, recipe=self)
         try:
-            header = probe(Path(item.path), max_pixels=self.options.max_pixels)
+            header = probe(Path(item.path), max_pixels=self.options.max_pixels, volume=volume)
         except (InputError, MemoryError) as error:
             # An image with a result goes on, to learn whether that result is now outdated.
             if job.problem or Slot(folder, job.stem).is_owned_by(item.path):
@@ -58,15 +60,29 @@ class Recipe:
             hint = "; see --max-megapixels" if "past the limit" in str(error) else ""
             return [dataclasses.replace(job, problem=explain(error) + hint)]
         values = header.pixels * max(header.channels, LEAST_CHANNELS_BUDGETED)
-        frames: Any = range(1, header.frames + 1) if header.frames > 1 else [None]
-        return [
-            dataclasses.replace(job, frame=f, frames=len(frames), values=values) for f in frames
+        depths = [len(each.frames) for each in header.z_stacks] if volume else [1] * header.frames
+        numbers: Any = range(1, len(depths) + 1) if len(depths) > 1 else [None]
+        jobs: list[Job] = [
+            dataclasses.replace(job, frame=number, frames=len(numbers), values=values * depth)
+            for number, depth in zip(numbers, depths or [1], strict=True)
         ]
+        if header.slices > 1 and not volume:
+            note = (
+                f"its {header.slices} slices are segmented one by one; --volume joins them in 3-D"
+            )
+            jobs[0] = dataclasses.replace(jobs[0], notes=(note,))
+        return jobs
 
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentJob(Job):
     recipe: Recipe
+
+    @property
+    def name(self) -> str:
+        if self.frame and self.recipe.options.volume:
+            return f"{self.item.named} (volume {self.frame})"
+        return super().name
 
     def plan(self) -> Plan:
         preset, path = self.recipe.preset, Path(self.item.path)
@@ -104,7 +120,10 @@ class SegmentJob(Job):
         if source.origin.digest != digest:
             raise InputError("the file changed while it was being read")
         with log.timed("segment"):
-            segmentation = preset.segment(source.image)
+            if source.stack is None:
+                segmentation = preset.segment(source.image)
+            else:
+                segmentation = segment_stack(preset, source.stack)
         provenance = {
             "preset": preset.name,
             "variant": self.recipe.variant,

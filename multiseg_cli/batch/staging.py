@@ -10,6 +10,7 @@ from typing import Any
 
 from multiseg_cli.batch.request import Cut, Request, Targets, describe_limits
 from multiseg_cli.files.result import Result
+from multiseg_cli.files.write.volumes import VOLUME_KINDS
 from multiseg_cli.regions.segmentation import Segmentation
 
 
@@ -42,6 +43,8 @@ def stage(
 ) -> Staged:
     """One cut's labels are held at a time."""
     targets = _writable(result, targets, log)
+    if result.origin.options.volume:
+        targets = {name: (VOLUME_KINDS[kind.name], i) for name, (kind, i) in targets.items()}
     staged = Staged({}, [])
     metadata = result.metadata.sized(request.pixel_size)
     shown = dataclasses.replace(result, metadata=metadata, simplify=request.simplify)

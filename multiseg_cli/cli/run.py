@@ -61,6 +61,7 @@ def _shard(text: str) -> tuple[int, int]:
     metavar="PIXELS",
     help="The objects' usual width, for swa-objects.  [default: found in each image]",
 )
+@option("--volume", is_flag=True, help="Segment each z-stack as one thing, in 3-D.")
 @options.output_options(DEFAULT_KINDS, list(KINDS))
 @option(
     "--mask",
@@ -119,6 +120,7 @@ def command(
     preset_name: str | None,
     settings: tuple[str, ...],
     diameter: float | None,
+    volume: bool,
     output: Path | None,
     threads: int | None,
     mask: Path | None,
@@ -148,6 +150,7 @@ def command(
     from multiseg_cli.cli import batches
     from multiseg_cli.files.source import DEFAULT_MAX_PIXELS, ReadOptions
     from multiseg_cli.presets import parse_setting
+    from multiseg_cli.presets.volumes import require_hierarchy
 
     overrides = dict(map(parse_setting, settings))
     preset = _choose_preset(method, preset_name, overrides)
@@ -159,6 +162,9 @@ def command(
         overrides["fitted.diameter"] = int(diameter) if diameter.is_integer() else diameter
         preset = _choose_preset(method, preset_name, overrides)
     request = batches.make_request(**outputs)
+    if volume:
+        require_hierarchy(preset)
+        request.check_volume()
     request.check(preset.abilities, f"preset {preset.name}")
     if edges is not None:
         preset.require_edges()
@@ -170,8 +176,9 @@ def command(
         edges=edges and edges.absolute(),
         max_pixels=max_pixels or (DEFAULT_MAX_PIXELS if scheduler else machine.pixel_limit()),
         pixel_size=request.pixel_size,
+        volume=volume,
     )
-    recipe = Recipe.of(preset, variant_name(preset.name, overrides), reading)
+    recipe = Recipe.of(preset, variant_name(preset.name, overrides) + "-volume" * volume, reading)
     folder = (output or request.default_folder(recipe.variant)).absolute()
 
     skipped: set[str] = set()

@@ -9,6 +9,7 @@ from multiseg_cli.errors import UsageError
 
 if TYPE_CHECKING:
     from multiseg_cli.image import Image
+    from multiseg_cli.image.stack import Stack
     from multiseg_cli.regions.segmentation import Segmentation
 
 ENTRY_POINT_GROUP = "multiseg.engines"
@@ -58,12 +59,15 @@ class Engine(Generic[Parameters]):
     ``parameters`` is a frozen dataclass (see :mod:`multiseg_cli.schema`). ``abilities`` says,
     before any work, which optional parts a segmentation has and whether ``Image.edges`` is used.
     ``why_inert`` ends the sentence "changing KEY has no effect …", where that is so.
+    ``segment_stack`` is for an engine that has its own way with a volume. Where it gives None, each
+    slice is segmented, and their hierarchies are joined.
     """
 
     parameters: type[Parameters]
     segment: Callable[["Image", Parameters], "Segmentation"]
     abilities: Callable[[Parameters], set[Ability]] = lambda parameters: {"hierarchy"}
     why_inert: Callable[[Change[Parameters]], str | None] = lambda change: None
+    segment_stack: Callable[["Stack", Parameters], "Segmentation | None"] = lambda *_: None
 
 
 def engine_names() -> list[str]:

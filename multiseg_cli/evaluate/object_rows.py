@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from multiseg_cli.arrays import Ints
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.evaluate.loading import naming
@@ -17,7 +19,10 @@ from multiseg_cli.evaluate.tables import Figures
 from multiseg_cli.evaluate.truth import check_shape
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.folders import list_files
+from multiseg_cli.files.read.frames import read_header
+from multiseg_cli.files.read.labels import read_label_stack
 from multiseg_cli.files.source import IMAGE_SUFFIXES
+from multiseg_cli.regions.pieces import label_pieces
 
 HEADINGS = {
     "precision": "precision",
@@ -45,9 +50,9 @@ def find_object_results(path: Path, kind: str | None) -> Results:
 def score_object_row(results: Results, pairs: list[Pair], *, jobs: int) -> Figures:
     def score(pair: Pair) -> ObjectScores:
         with naming(pair.truth):
-            truth = read_objects(pair.truth)
+            truth = _read(pair.truth)
         with naming(file := pair.files[0]):
-            labels = read_objects(file) if results.kind == "labels" else _own_cut(file)
+            labels = _read(file) if results.kind == "labels" else _own_cut(file)
             check_shape(labels.shape, truth.shape)
         return score_objects(labels, truth)
 
@@ -57,8 +62,20 @@ def score_object_row(results: Results, pairs: list[Pair], *, jobs: int) -> Figur
     return Figures(str(results.path), results.kind, summary, by_image, HEADINGS)
 
 
+def _read(path: Path) -> Ints:
+    """An image, or a z-stack. In a mask of one value, each connected piece is an object."""
+    if read_header(path).frames == 1:
+        return read_objects(path)
+    labels = read_label_stack(path)
+    values = np.union1d(labels, 0)
+    if len(values) == 2:
+        return label_pieces(labels)[0]
+    return np.searchsorted(values, labels).astype(np.int32) if values[-1] > labels.size else labels
+
+
 def _own_cut(dump: Path) -> Ints:
     segmentation = read_pyramid(dump).segmentation
     if segmentation.hierarchy is None:
         raise InputError("a K-way cut's dump has no hierarchy; score its labels")
-    return segmentation.cut()
+    labels = segmentation.cut()
+    return labels[0] if labels.shape[:-2] == (1,) else labels

@@ -9,7 +9,7 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.source import Metadata, Origin, Source
 from multiseg_cli.regions.segmentation import Segmentation
 
-DUMP_FORMAT = 2  # Format 1 has neither objects nor a ground.
+DUMP_FORMAT = 2  # Format 1 has no objects, ground or volumes.
 SUMMARY_PREFIX = "summary/"  # In a dump, before the names of the engine's own arrays.
 
 Part = TypeVar("Part")
@@ -17,7 +17,7 @@ Part = TypeVar("Part")
 
 @dataclass(frozen=True)
 class Result:
-    """One segmented frame, fresh from an engine or read from a pyramid dump.
+    """One segmented frame or volume, fresh from an engine or read from a pyramid dump.
 
     ``name`` fills a table's ``image`` column, and ``provenance`` holds JSON values that a dump
     keeps. Kinds that need pixels need ``source``, and those that depend on the cut need ``labels``:
@@ -40,7 +40,7 @@ class Result:
     def of(
         cls, source: Source, segmentation: Segmentation, *, name: str, provenance: dict[str, Any]
     ) -> "Result":
-        valid = source.image.valid
+        valid = (source.stack or source.image).valid
         segmentation = replace(segmentation, notes=source.notes + segmentation.notes)
         return cls(name, segmentation, valid, source.origin, source.metadata, provenance, source)
 

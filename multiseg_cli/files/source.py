@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from multiseg_cli.image import Image
+    from multiseg_cli.image.stack import Stack
 
 DEFAULT_MAX_PIXELS = 250_000_000
 # The pixel limit allows this many channels; a frame with more is allowed fewer pixels.
@@ -30,7 +31,7 @@ IMAGE_SUFFIXES = frozenset(
 class ReadOptions:
     """``channels`` count from 1. ``mask`` (black is left out) and ``edges`` are image files.
 
-    ``pixel_size`` takes the place of the file's own.
+    ``pixel_size`` takes the place of the file's own. With ``volume``, a z-stack is read whole.
     """
 
     channels: tuple[int, ...] | None = None
@@ -40,6 +41,7 @@ class ReadOptions:
     edges: Path | None = None
     max_pixels: int = DEFAULT_MAX_PIXELS
     pixel_size: PixelSize | None = None
+    volume: bool = False
 
 
 class ZStack(NamedTuple):
@@ -75,14 +77,16 @@ class Header(NamedTuple):
         return self.height * self.width
 
 
-def check_size(header: Header, max_pixels: int) -> None:
+def check_size(header: Header, max_pixels: int, slices: int = 1) -> None:
+    """A volume counts with all its ``slices``."""
     if header.pixels * header.channels * header.frames == 0:
         raise InputError("the image has no pixels")
     allowed = max_pixels * CHANNELS_AT_LIMIT // max(header.channels, CHANNELS_AT_LIMIT)
-    if header.pixels > allowed:
+    if (pixels := header.pixels * slices) > allowed:
         bands = f" for {header.channels} channels" if allowed < max_pixels else ""
+        depth = f"×{slices}" if slices > 1 else ""
         raise InputError(
-            f"{header.width}×{header.height} is {header.pixels / 1e6:,.6g} megapixels, "
+            f"{header.width}×{header.height}{depth} is {pixels / 1e6:,.6g} megapixels, "
             f"past the limit of {allowed / 1e6:,.6g}{bands}"
         )
 
@@ -92,6 +96,7 @@ class Origin:
     """Which frame of which file was read, and how.
 
     ``path`` is absolute and ``digest`` its SHA-256. ``frame`` counts from 1; a lone image has None.
+    For a volume it counts the file's z-stacks, and the only one has None.
     """
 
     path: Path
@@ -144,7 +149,7 @@ class Source:
 
     ``pixels`` is (H, W, C): the chosen channels, upright, in the file's own units. ``notes`` tell
     the user what was guessed. ``all_channels`` is kept only on request, and only if some were
-    chosen.
+    chosen. A volume has a ``stack``, whose strip is the ``image``, and ``pixels`` of (Z, H, W, C).
     """
 
     image: "Image"
@@ -153,6 +158,7 @@ class Source:
     metadata: Metadata
     notes: tuple[str, ...] = ()
     all_channels: Channels | None = None
+    stack: "Stack | None" = None
 
     @property
     def measured(self) -> Channels:

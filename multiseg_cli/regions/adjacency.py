@@ -6,6 +6,7 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.grid import as_slices
 
 GOLDEN_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -14,7 +15,7 @@ class Borders(NamedTuple):
     """The borders of a label map.
 
     ``pairs`` (E, 2) holds the two labels of each border, lower first. A crack is the side shared by
-    two pixels; ``cracks`` (M, 3) holds their flat indices and the border that the crack lies on.
+    two pixels or voxels; ``cracks`` (M, 3) holds their flat indices and the border that it lies on.
     """
 
     pairs: Ints
@@ -24,47 +25,67 @@ class Borders(NamedTuple):
         return np.bincount(self.cracks[:, 2], minlength=len(self.pairs)).astype(np.float32)
 
     def sums(self, plane: Floats) -> Floats:
-        """Add up, along each border, the mean of an (H, W) map on the two sides of each crack."""
+        """Add up, along each border, the mean of a map on the two sides of each crack."""
         return _sum_along(self.cracks, plane.reshape(-1), len(self.pairs))
 
 
 def find_borders(labels: Ints, count: int) -> Borders:
-    """Find the borders between the 4-connected regions 1..count. Label 0 has none."""
-    cracks = _find_cracks(labels)
-    return Borders(_name_borders(labels.reshape(-1), cracks, count), cracks)
+    """Find the borders between the regions 1..count of a picture or volume. Label 0 has none."""
+    return _group_cracks(labels, _find_cracks(as_slices(labels)), count)
+
+
+def find_overlaps(labels: Ints, count: int) -> Borders:
+    """Only the borders between the two slices of (2, H, W) labels, which share no label but 0."""
+    places = np.flatnonzero((labels[0] != 0) & (labels[1] != 0))
+    cracks = np.empty((len(places), 3), np.int32)
+    cracks[:, 0], cracks[:, 1] = places, places + labels[0].size
+    return _group_cracks(labels, cracks, count)
 
 
 def region_sums(labels: Ints, count: int, planes: Floats) -> Doubles:
-    """(count + 1, 1 + C): each label's area, then its sum of each (C, H, W) plane."""
+    """(count + 1, 1 + C): each label's area, then its sum of each of the C ``planes``."""
     return _sum_over(labels.reshape(-1), count, planes.reshape(len(planes), labels.size))
+
+
+def _group_cracks(labels: Ints, cracks: Ints, count: int) -> Borders:
+    room = 4 * count + 1  # Enough for a planar graph and a ground.
+    while len(pairs := _name_borders(labels.reshape(-1), cracks, count, room)) == room:
+        room *= 4
+    return Borders(pairs, cracks)
 
 
 @kernel
 def _find_cracks(labels: Ints) -> Ints:
-    height, width = labels.shape
+    depth, height, width = labels.shape
     total = 0
-    for y in range(height):
-        row, below = labels[y], labels[min(y + 1, height - 1)]
-        for x in range(width - 1):
-            total += row[x] != row[x + 1]
-        for x in range(width):
-            total += row[x] != below[x]
+    for z in range(depth):
+        for y in range(height):
+            row, below = labels[z, y], labels[z, min(y + 1, height - 1)]
+            for other in (row[1:], below, labels[min(z + 1, depth - 1), y]):
+                for x in range(len(other)):
+                    total += row[x] != other[x]
     cracks = np.empty((total + 1, 3), np.int32)
     found = np.uint64(0)
-    for y in range(height):
-        row = labels[y]
-        for step, other in ((1, row[1:]), (width, labels[min(y + 1, height - 1)])):
-            for x in range(len(other)):
-                # Always written and only sometimes kept: a branch here would be unpredictable.
-                cracks[found, 0], cracks[found, 1] = y * width + x, y * width + x + step
-                found += np.uint64((row[x] != other[x]) & (row[x] != 0) & (other[x] != 0))
+    for z in range(depth):
+        for y in range(height):
+            row, start = labels[z, y], (z * height + y) * width
+            below = labels[z, y + 1] if y + 1 < height else row[:0]
+            behind = labels[z + 1, y] if z + 1 < depth else row[:0]
+            for step, other in ((1, row[1:]), (width, below), (height * width, behind)):
+                for x in range(len(other)):
+                    # Always written and only sometimes kept: a branch would be unpredictable.
+                    cracks[found, 0], cracks[found, 1] = start + x, start + x + step
+                    found += np.uint64((row[x] != other[x]) & (row[x] != 0) & (other[x] != 0))
     return cracks[:found]
 
 
 @kernel
-def _name_borders(labels: Ints, cracks: Ints, count: int) -> Ints:
-    """Fill in each crack's border through a hash table, and return the borders' labels."""
-    pairs = np.empty((4 * count + 1, 2), np.int32)  # A planar graph and a ground have no more.
+def _name_borders(labels: Ints, cracks: Ints, count: int, room: int) -> Ints:
+    """Fill in each crack's border through a hash table, and return the borders' labels.
+
+    It stops once they fill the ``room``.
+    """
+    pairs = np.empty((room, 2), np.int32)
     bits = int(np.log2(len(pairs))) + 3
     slots = np.full(1 << bits, -1, np.int32)
     found = 0
@@ -76,7 +97,7 @@ def _name_borders(labels: Ints, cracks: Ints, count: int) -> Ints:
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
         if slots[slot] < 0:
             if found == len(pairs):
-                raise ValueError("regions must be connected")
+                break
             slots[slot], pairs[found, 0], pairs[found, 1] = found, low, high
             found += 1
         crack[2] = slots[slot]

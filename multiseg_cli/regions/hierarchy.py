@@ -12,9 +12,9 @@ from multiseg_cli.kernels import kernel
 class Hierarchy:
     """Leaves and the order in which they merge.
 
-    ``leaves`` is (H, W): 1..n in raster order of first appearance, 0 where masked. Row i of
-    ``merges`` (m, 2) joins two nodes into node n + 1 + i at ``heights[i]``; heights never fall and
-    lie in [0, 1]. Where the mask splits the picture, m < n − 1 and the hierarchy is a forest.
+    ``leaves`` is (H, W) or (Z, H, W): 1..n in raster order of first appearance, 0 where masked.
+    Row i of ``merges`` (m, 2) joins two nodes into node n + 1 + i at ``heights[i]``; heights never
+    fall and lie in [0, 1]. Where the mask splits the picture, m < n − 1 and it is a forest.
 
     ``ground`` is the leaf that is no object, in any number of pieces, or 0 if there is none. At a
     cut, it and whatever has joined it get the label 0 and are not counted.

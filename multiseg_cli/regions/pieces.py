@@ -1,15 +1,16 @@
-"""The 4-connected pieces of a label map."""
+"""The pieces of a picture's or a volume's labels, connected through sides and not corners."""
 
 import numpy as np
 
 from multiseg_cli.arrays import Ints
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.grid import as_slices
 
 
 def label_pieces(labels: Ints) -> tuple[Ints, Ints]:
     """Number the pieces in raster order, keeping 0. Also return each piece's label."""
     pieces = np.empty(labels.shape, np.int32)
-    label_of_piece = np.zeros(_number_pieces(labels, pieces) + 1, np.int32)
+    label_of_piece = np.zeros(_number_pieces(as_slices(labels), pieces.reshape(-1)) + 1, np.int32)
     label_of_piece[pieces] = labels
     return pieces, label_of_piece
 
@@ -22,18 +23,26 @@ def find_root(parents: Ints, node: int) -> int:
     return node
 
 
+@kernel(inline=True)
+def _unite(parents: Ints, one: int, other: int) -> None:
+    a, b = find_root(parents, one), find_root(parents, other)
+    parents[max(a, b)] = min(a, b)
+
+
 @kernel
-def _number_pieces(labels: Ints, pieces: Ints) -> int:
-    height, width = labels.shape
-    parents = pieces.reshape(-1)  # Each pixel points to an earlier one, until it is numbered.
-    for y in range(height):
-        for x in range(width):
-            here = y * width + x
-            continues = x > 0 and labels[y, x - 1] == labels[y, x]
-            parents[here] = parents[here - 1] if continues else here
-            if y > 0 and labels[y - 1, x] == labels[y, x]:
-                a, b = find_root(parents, here), find_root(parents, here - width)
-                parents[max(a, b)] = min(a, b)
+def _number_pieces(labels: Ints, parents: Ints) -> int:
+    """Each pixel's entry of ``parents`` points to an earlier one, until it is numbered."""
+    depth, height, width = labels.shape
+    for z in range(depth):
+        for y in range(height):
+            row, above, before = labels[z, y], labels[z, y - 1], labels[z - 1, y]
+            for x in range(width):
+                here = (z * height + y) * width + x
+                parents[here] = parents[here - 1] if x > 0 and row[x - 1] == row[x] else here
+                if y > 0 and above[x] == row[x]:
+                    _unite(parents, here, here - width)
+                if z > 0 and before[x] == row[x]:
+                    _unite(parents, here, here - height * width)
     count = 0
     for here, label in enumerate(labels.reshape(-1)):
         if label == 0:
@@ -50,11 +59,11 @@ def _number_pieces(labels: Ints, pieces: Ints) -> int:
 def number_in_raster_order(leaves: Ints, count: int) -> Ints:
     """Renumber in place, and return each old number's new one."""
     numbers, seen = np.zeros(count + 1, np.int32), 0
-    for row in leaves:
-        for x in range(len(row)):
-            old = np.uint32(row[x])
-            if numbers[old] == 0 and old != 0:
-                seen += 1
-                numbers[old] = seen
-            row[x] = numbers[old]
+    flat = leaves.reshape(-1)
+    for i in range(len(flat)):
+        old = np.uint32(flat[i])
+        if numbers[old] == 0 and old != 0:
+            seen += 1
+            numbers[old] = seen
+        flat[i] = numbers[old]
     return numbers

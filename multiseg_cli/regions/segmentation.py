@@ -63,7 +63,7 @@ class Segmentation:
         max_size: int | None = None,
         exclude_edges: bool = False,
     ) -> Ints:
-        """Return (H, W) labels 1..K in raster order of first appearance.
+        """Return labels 1..K in raster order of first appearance, (H, W) or (Z, H, W).
 
         The mask and the ground are 0. A region under ``min_size`` pixels joins a neighbour, while
         such an object is dropped, which makes it 0. So is any region over ``max_size`` pixels and,

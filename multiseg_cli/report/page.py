@@ -22,7 +22,7 @@ from multiseg_cli.files.records import (
     read_records,
     unreadable_records,
 )
-from multiseg_cli.report.scenes import shell_word, write_scene
+from multiseg_cli.report.scenes import shell_word, shown_shape, write_scene
 
 PAGE = "index.html"
 ASSETS = "report"
@@ -111,7 +111,8 @@ def _describe(record: Record, asset: str, warning: str | None) -> dict[str, Any]
         "name": record.stem,
         "asset": asset,
         "preset": record.preset,
-        "shape": record.shape,
+        "shape": shown_shape(record),
+        "sides": record.shape,
         "regions": record.cuts[0]["regions"],
         "timings": record.timings,
         "notes": notes,

@@ -20,10 +20,11 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.images import reread_source
-from multiseg_cli.files.read.labels import read_labels
+from multiseg_cli.files.read.labels import read_label_stack, read_labels
 from multiseg_cli.files.records import Record
 from multiseg_cli.files.source import Origin, ReadOptions
 from multiseg_cli.files.write.painting import paint_overlay, shown_planes
+from multiseg_cli.files.write.volumes.sheet import Sheet
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
 
 # About what a screen can show.
@@ -38,24 +39,29 @@ BLANK_GREY = 0.5
 def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
     """Write ``asset`` as .jpg and .js. If the picture had to be left out, say why."""
     layers = _read_layers(folder, record)
-    height, width = record.shape
-    shape = _scaled(record.shape, LONGEST_SIDE, math.sqrt(MOST_PIXELS / (height * width)))
+    sheet = Sheet.of(record.shape) if len(record.shape) == 3 else None
+    height, width = shown_shape(record)
+    shape = _scaled((height, width), LONGEST_SIDE, math.sqrt(MOST_PIXELS / (height * width)))
     first = next(iter(layers.values()), None)
     # In saved labels, 0 may be the ground or a dropped region, which are to be seen.
     is_dump = first is not None and record.output("pyramid") in layers
     valid = first.leaves > 0 if first and is_dump else np.ones(record.shape, bool)
     try:
-        planes = _resize(shown_planes(reread_source(_origin_of(record), valid).image), shape)
-        warning = None
+        source = reread_source(_origin_of(record), valid)
+        image = sheet.picture(source.stack) if sheet and source.stack else source.image
+        planes, warning = _resize(shown_planes(image), shape), None
     except InputError as error:
         planes, warning = np.full((1, *shape), BLANK_GREY, np.float32), str(error)
+
+    def sampled(leaves: Ints, shape: tuple[int, int]) -> Ints:
+        return _sample(sheet.lay_out(leaves) if sheet else leaves, shape)
 
     small = _scaled(shape, THUMBNAIL_SIDE)
     if first is None:
         thumbnail = _as_bytes(_resize(planes, small))
     else:
         cut = first.leaf_labels(k=record.cuts[0]["regions"])
-        labels = relabel(_sample(first.leaves, small), cut)
+        labels = relabel(sampled(first.leaves, small), cut)
         thumbnail = paint_overlay(_resize(planes, small), labels, opacity=THUMBNAIL_TINT)
     atomic.write_bytes(asset.with_suffix(".jpg"), _jpeg(thumbnail))
     scene = {
@@ -64,7 +70,7 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
             {
                 "file": shell_word(file),
                 "is_pyramid": file == record.output("pyramid"),
-                "leaves": _pack(_sample(layer.leaves, shape)),
+                "leaves": _pack(sampled(layer.leaves, shape)),
                 "areas": _pack(np.bincount(layer.leaves.reshape(-1))),
                 "merges": _pack(layer.merges),
                 "ground": layer.ground,
@@ -75,6 +81,11 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
     script = f"document.currentScript.scene = {json.dumps(scene)};\n"
     atomic.write_text(asset.with_suffix(".js"), script)
     return warning
+
+
+def shown_shape(record: Record) -> Sequence[int]:
+    """A volume is shown as a sheet of slices."""
+    return Sheet.of(record.shape).shape if len(record.shape) == 3 else record.shape
 
 
 def shell_word(path: str) -> str:
@@ -95,7 +106,8 @@ def _read_layers(folder: Path, record: Record) -> dict[str, Hierarchy]:
         if not layers:
             for file in record.outputs:
                 if file.startswith(("labels/", "labels-k")):
-                    labels = read_labels(folder / file, max_pixels=max_pixels)
+                    read = read_label_stack if len(record.shape) == 3 else read_labels
+                    labels = read(folder / file, max_pixels=max_pixels)
                     no_merges = np.empty((0, 2), np.int32), np.empty(0, np.float32)
                     layers[file] = Hierarchy(labels, *no_merges, int(labels.max()))
     except InputError as error:
@@ -113,6 +125,7 @@ def _origin_of(record: Record) -> Origin:
         value_range=limits and tuple(limits),
         exif=record.options["exif"],
         max_pixels=record.options["max_pixels"],
+        volume=len(record.shape) == 3,
     )
     return Origin(Path(record.source), record.digest, record.frame, options)
 

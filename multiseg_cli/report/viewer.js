@@ -26,10 +26,10 @@ async function route() {
 }
 
 function describeImage(image, notes) {
-  const [height, width] = image.shape;
+  const size = [...image.sides].reverse().join("×");
   const stages = Object.entries(image.timings).map(([stage, time]) => `${stage} ${duration(time)}`);
   byId("name").textContent = image.name;
-  byId("facts").textContent = [`${width}×${height}`, image.preset, stages.join(", ")].join(" · ");
+  byId("facts").textContent = [size, image.preset, stages.join(", ")].join(" · ");
   byId("notes").textContent = [...image.notes, ...notes].join("\n");
   for (const [id, step] of [["previous", -1], ["next", 1]]) {
     const neighbour = listed[listed.indexOf(image) + step];
@@ -96,7 +96,9 @@ function describeRegion(label, leaf) {
   const { layer, areas } = shown.cut;
   const area = leaf ? areas[label] : layer.areas[0];
   const name = label ? `Region ${label}` : leaf ? "Background" : layer.is_pyramid ? "Masked" : "No region";
-  const share = Number(((100 * area) / (width * height)).toPrecision(3));
+  const { sides } = shown.image;
+  const share = Number(((100 * area) / sides.reduce((a, b) => a * b)).toPrecision(3));
+  if (sides.length === 3) return `${name} · ${counted(area, "voxel")} (${share}%)`;
   const place = `x ${Math.floor(pointer.x * width)}, y ${Math.floor(pointer.y * height)}`;
   return `${name} · ${counted(area, "pixel")} (${share}%) · ${place}`;
 }

@@ -2,9 +2,13 @@
 
 from multiseg_cli.engines import Engine
 from multiseg_cli.engines.swa.flow import segment
-from multiseg_cli.engines.swa.inert import why_inert
 from multiseg_cli.engines.swa.parameters import SwaParameters
+from multiseg_cli.engines.swa.stacks import segment_stack, why_inert_anywhere
 
 ENGINE = Engine(
-    SwaParameters, segment, lambda _: {"hierarchy", "levels", "salient", "edges"}, why_inert
+    SwaParameters,
+    segment,
+    lambda _: {"hierarchy", "levels", "salient", "edges"},
+    why_inert_anywhere,
+    segment_stack,
 )

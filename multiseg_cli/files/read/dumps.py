@@ -58,17 +58,17 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         raise InputError(f"dump format {version} is newer than {DUMP_FORMAT}; upgrade multiseg")
     _expect(version >= 1, f"there is no format {version}")
     header = json.loads(_load(archive, "header", MOST_SPARE_BYTES).item())
-    height, width = header["shape"]
-    _expect(_is_count(height) and _is_count(width), "bad image size")
-    check_size(Header(height, width, 1, 1), max_pixels)
+    shape = tuple(header["shape"])
+    _expect(len(shape) in (2, 3) and all(map(_is_count, shape)), "bad image size")
+    check_size(Header(shape[-2], shape[-1], 1, 1), max_pixels, math.prod(shape[:-2]))
     growth = sum(member.file_size - member.compress_size for member in archive.infolist())
-    room = MOST_BYTES_PER_PIXEL * height * width + MOST_SPARE_BYTES
+    room = MOST_BYTES_PER_PIXEL * math.prod(shape) + MOST_SPARE_BYTES
     _expect(growth <= room, "its arrays are far too large for its image")
 
     names = [name.removesuffix(".npy") for name in archive.namelist()]
-    hierarchy = _read_hierarchy(archive, (height, width)) if "valid" not in names else None
-    valid = _load(archive, "valid", height * width) if hierarchy is None else hierarchy.leaves > 0
-    _expect(valid.shape == (height, width) and valid.dtype == bool, "bad mask")
+    hierarchy = _read_hierarchy(archive, shape) if "valid" not in names or len(shape) == 3 else None
+    valid = _load(archive, "valid", math.prod(shape)) if hierarchy is None else hierarchy.leaves > 0
+    _expect(valid.shape == shape and valid.dtype == bool, "bad mask")
     summary = {
         name.removeprefix(SUMMARY_PREFIX): _load(archive, name, math.inf)
         for name in names
@@ -86,13 +86,14 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         has_objects=bool(header.get("has_objects")),
     )
     origin, metadata = _origin(header["origin"], max_pixels), _metadata(header["metadata"])
+    _expect(origin.options.volume == (len(shape) == 3), "bad image size")
     if metadata.geo_tags and not metadata.is_size_given:  # The size follows from the tags.
-        metadata = placed(metadata, metadata.geo_tags, valid.shape)
+        metadata = placed(metadata, metadata.geo_tags, valid.shape[-2:])
     provenance = dict(header["provenance"])
     return Result(str(header["name"]), segmentation, valid, origin, metadata, provenance)
 
 
-def _read_hierarchy(archive: zipfile.ZipFile, shape: tuple[int, int]) -> Hierarchy:
+def _read_hierarchy(archive: zipfile.ZipFile, shape: tuple[int, ...]) -> Hierarchy:
     """Kernels trust these indices, so each one is checked."""
     room = 8 * math.prod(shape)
     leaves = _load(archive, "leaves", room)
@@ -141,6 +142,7 @@ def _origin(stored: dict[str, Any], max_pixels: int) -> Origin:
         mask=options["mask"] and Path(options["mask"]),
         edges=options["edges"] and Path(options["edges"]),
         max_pixels=max_pixels,
+        volume=bool(options.get("volume")),
     )
     return Origin(Path(stored["path"]), str(stored["digest"]), frame, read_options)
 
@@ -150,7 +152,7 @@ def _metadata(stored: dict[str, Any]) -> Metadata:
     _expect(size is None or all(0 < side < math.inf for side in size), "bad pixel size")
     spacing, z, t = map(stored.get, ("z_spacing", "z", "t"))
     _expect(spacing is None or 0 < spacing < math.inf, "bad z spacing")
-    _expect(z is t is None or (_is_count(z) and _is_count(t)), "bad z or t")
+    _expect(all(at is None or _is_count(at) for at in (z, t)), "bad z or t")
     return Metadata(
         is_tiff=bool(stored["is_tiff"]),
         orientation=int(stored["orientation"]),

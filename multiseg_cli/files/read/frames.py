@@ -15,6 +15,7 @@ from multiseg_cli.files.read.formats import open_decoder
 from multiseg_cli.files.read.formats.decoder import Decoder, Frame, Wanted
 from multiseg_cli.files.read.positions import place
 from multiseg_cli.files.source import (
+    Header,
     ReadOptions,
     check_size,
 )
@@ -30,9 +31,9 @@ class _Stack:
         weakref.finalize(self, self.decoder.close)
 
 
-def count_frames(path: Path) -> int:
+def read_header(path: Path) -> Header:
     with explained(), _opened(path, keep=True) as decoder:
-        return decoder.header.frames
+        return decoder.header
 
 
 def read_frame(

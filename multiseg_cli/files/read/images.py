@@ -9,8 +9,10 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.digests import digest_of_version, file_digest, file_version
 from multiseg_cli.files.read.failures import explained
 from multiseg_cli.files.read.formats import open_decoder
+from multiseg_cli.files.read.formats.decoder import Frame
 from multiseg_cli.files.read.frames import read_frame
 from multiseg_cli.files.read.layers import read_edges, read_mask
+from multiseg_cli.files.read.stacks import read_stack, read_stack_edges, read_stack_mask
 from multiseg_cli.files.source import (
     DEFAULT_MAX_PIXELS,
     Channels,
@@ -21,17 +23,19 @@ from multiseg_cli.files.source import (
     check_size,
 )
 from multiseg_cli.image import Image
+from multiseg_cli.image.stack import Stack
 
 DEFAULT_OPTIONS = ReadOptions()
+NO_SPACING = "has no step between slices, so its voxels count as cubes; give --pixel-size X,Y,Z"
 
 
-def probe(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Header:
+def probe(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS, volume: bool = False) -> Header:
     """Read the size and frame count without decoding, and refuse an image past the limit.
 
     Like every function here it raises InputError with the cause; the caller names the file.
     """
     with explained(), contextlib.closing(open_decoder(path)) as decoder:
-        check_size(decoder.header, max_pixels)
+        check_size(decoder.header, max_pixels, decoder.header.slices if volume else 1)
         return decoder.header
 
 
@@ -44,7 +48,8 @@ def read_source(
 ) -> Source:
     """Read one frame, counted from 1. Without ``frame``, a stack is refused.
 
-    ``for_measuring`` also keeps the channels that were not chosen.
+    ``for_measuring`` also keeps the channels that were not chosen. With ``options.volume``,
+    ``frame`` counts z-stacks, and one is read whole.
     """
     return _read(path, frame, options, None, for_measuring)
 
@@ -65,7 +70,7 @@ def _read(
 ) -> Source:
     with explained():
         version = file_version(path)
-        decoded = read_frame(path, frame, options)
+        decoded = (read_stack if options.volume else read_frame)(path, frame, options)
         origin = Origin(path.absolute(), digest_of_version(path, version), frame, options)
         if file_version(path) != version:
             raise InputError("the file changed while it was being read")
@@ -74,9 +79,11 @@ def _read(
         if for_measuring:
             all_channels = Channels(decoded.pixels, decoded.gap_value)
         decoded = decoded.choose(options.channels)
-    shape = decoded.pixels.shape[:2]
     if valid is None:
         valid = decoded.valid()
+    if options.volume:
+        return dataclasses.replace(_volume(decoded, origin, valid), all_channels=all_channels)
+    shape = decoded.pixels.shape[:2]
     if options.mask is not None:
         kept = read_mask(options.mask, frame, options, shape)
         valid = kept if valid is None else kept & valid
@@ -90,3 +97,23 @@ def _read(
     )
     metadata = decoded.metadata.sized(options.pixel_size)
     return Source(image, decoded.pixels, origin, metadata, decoded.notes, all_channels)
+
+
+def _volume(decoded: Frame, origin: Origin, valid: Mask | None) -> Source:
+    options, shape = origin.options, decoded.pixels.shape[:3]
+    if options.mask is not None:
+        kept = read_stack_mask(origin.path, origin.frame, options, shape)
+        valid = kept if valid is None else kept & valid
+    edges = options.edges and read_stack_edges(origin.path, origin.frame, options, shape)
+    metadata = decoded.metadata.sized(options.pixel_size)
+    width, height = metadata.pixel_size or (1, 1)
+    stack = Stack.from_array(
+        decoded.pixels,
+        voxel_size=(metadata.z_spacing or (width * height) ** 0.5, height, width),
+        valid=valid,
+        is_colour=decoded.is_colour,
+        value_range=options.value_range,
+        edges=edges,
+    )
+    notes = decoded.notes + (NO_SPACING,) * (metadata.z_spacing is None and shape[0] > 1)
+    return Source(stack.strip, decoded.pixels, origin, metadata, notes, stack=stack)

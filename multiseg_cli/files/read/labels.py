@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Ints
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.read.formats.decoder import Frame
 from multiseg_cli.files.read.frames import read_frame
+from multiseg_cli.files.read.stacks import read_stack
 from multiseg_cli.files.source import (
     DEFAULT_MAX_PIXELS,
     ReadOptions,
@@ -20,7 +22,15 @@ def read_labels(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Ints:
 
     Colours are numbered from 1, with 0 for black.
     """
-    decoded = read_frame(path, None, ReadOptions(max_pixels=max_pixels), indices=True)
+    return _as_labels(read_frame(path, None, ReadOptions(max_pixels=max_pixels), indices=True))
+
+
+def read_label_stack(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Ints:
+    """The same for (Z, H, W) labels. One image is one slice."""
+    return _as_labels(read_stack(path, None, ReadOptions(max_pixels=max_pixels), indices=True))
+
+
+def _as_labels(decoded: Frame) -> Ints:
     pixels = decoded.pixels
     if decoded.is_lossy:
         raise InputError(
@@ -36,10 +46,10 @@ def read_labels(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Ints:
 
 
 def _number_colours(pixels: NDArray[Any]) -> Ints:
-    if pixels.dtype.kind != "u" or pixels.shape[2] * pixels.itemsize > 8:
-        raise InputError(f"{pixels.shape[2]} channels of {pixels.dtype} are not a label image")
-    packed = np.zeros(pixels.shape[:2], np.uint64)
-    for plane in np.moveaxis(pixels, 2, 0):
+    if pixels.dtype.kind != "u" or pixels.shape[-1] * pixels.itemsize > 8:
+        raise InputError(f"{pixels.shape[-1]} channels of {pixels.dtype} are not a label image")
+    packed = np.zeros(pixels.shape[:-1], np.uint64)
+    for plane in np.moveaxis(pixels, -1, 0):
         packed = packed << np.uint64(8 * pixels.itemsize) | plane
     colours = np.union1d(packed, np.zeros(1, np.uint64))
     return np.searchsorted(colours, packed).astype(np.int32)

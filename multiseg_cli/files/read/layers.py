@@ -9,29 +9,29 @@ from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.boundary_maps import scale_boundary_map
 from multiseg_cli.files.read.formats.decoder import Frame
-from multiseg_cli.files.read.frames import count_frames, read_frame
+from multiseg_cli.files.read.frames import read_frame, read_header
 from multiseg_cli.files.source import (
     ReadOptions,
 )
 
 
 def read_mask(path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]) -> Mask:
-    return _as_mask(_read_layer("mask", path, frame, options, shape))
+    return _as_mask(read_layer("mask", path, frame, options, shape))
 
 
 def read_edges(
     path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]
 ) -> Floats:
-    layer = _read_layer("boundary map", path, frame, options, shape)
+    layer = read_layer("boundary map", path, frame, options, shape)
     return scale_boundary_map(layer.pixels.max(axis=2), f"the boundary map {path}")
 
 
-def _read_layer(
+def read_layer(
     role: str, path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]
 ) -> Frame:
     """Read a mask or boundary map: one for all of a stack's frames, or one for each."""
     try:
-        if frame is not None and count_frames(path) == 1:
+        if frame is not None and read_header(path).frames == 1:
             frame = None
         layer = read_frame(path, frame, dataclasses.replace(options, channels=None))
     except InputError as error:

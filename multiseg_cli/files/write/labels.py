@@ -1,4 +1,4 @@
-"""Label maps: 16-bit PNG, or TIFF for a TIFF, a map or more regions than PNG can hold."""
+"""Label maps: 16-bit PNG, or TIFF for a TIFF, a map, a volume or more regions than PNG can hold."""
 
 import io
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def write_labels(stem: Path, result: Result) -> list[Path]:
     labels = required(result.labels, "labels")
     is_wide = labels.max() > np.iinfo(np.uint16).max
     stored = labels.view(np.uint32) if is_wide else labels.astype(np.uint16)
-    if not (is_wide or result.metadata.is_tiff or result.metadata.geo_tags):
+    if not (is_wide or labels.ndim == 3 or result.metadata.is_tiff or result.metadata.geo_tags):
         path = with_extension(stem, ".png")
         write_png(path, stored)
         return [path]
@@ -40,24 +40,36 @@ def write_labels(stem: Path, result: Result) -> list[Path]:
         compressionargs={"level": 1},
         metadata=None,
         maxworkers=1,
-        **_placement(result.metadata),
+        **_placement(result.metadata, len(labels) if labels.ndim == 3 else None),
     )
     path = with_extension(stem, ".tif")
     atomic.write_bytes(path, encoded.getvalue())
     return [path]
 
 
-def _placement(metadata: Metadata) -> dict[str, Any]:
-    """tifffile's arguments for the geo tags and pixel size."""
+def _placement(metadata: Metadata, slices: int | None) -> dict[str, Any]:
+    """tifffile's arguments for the geo tags, the pixel size and a volume's axes.
+
+    TIFF has no third axis and few units; ImageJ's note is the custom.
+    """
+    tags: dict[str, Any] = {}
+    note: dict[str, Any] = {"images": slices, "slices": slices} if slices else {}
     if metadata.geo_tags:
-        return {"extratags": [(GDAL_NODATA, "s", 0, "0", True), *as_extratags(metadata.geo_tags)]}
-    if metadata.pixel_size is None:
-        return {}
-    for unit, factor in _units_for(str(metadata.unit)):
-        width, height = (side * factor for side in metadata.pixel_size)
-        if min(width, height) > LEAST_SIZE and max(width, height) < GREATEST_SIZE:
-            return {"resolution": (_per_unit(width), _per_unit(height)), **_unit_tags(unit)}
-    return {}
+        tags["extratags"] = [(GDAL_NODATA, "s", 0, "0", True), *as_extratags(metadata.geo_tags)]
+    elif metadata.pixel_size is not None:
+        for unit, factor in _units_for(str(metadata.unit)):
+            width, height = (side * factor for side in metadata.pixel_size)
+            if min(width, height) > LEAST_SIZE and max(width, height) < GREATEST_SIZE:
+                tags["resolution"] = _per_unit(width), _per_unit(height)
+                tags["resolutionunit"] = RESOLUTION_UNITS.get(unit, "NONE")
+                if unit not in RESOLUTION_UNITS or (slices and metadata.z_spacing):
+                    note["unit"] = unit.encode("unicode_escape").decode()
+                if slices and "unit" in note:  # Without one, readers would take it to be 1.
+                    note["spacing"] = (metadata.z_spacing or 0) * factor
+                break
+    if note:
+        tags["description"] = "ImageJ=1.11a\n" + "".join(f"{k}={v}\n" for k, v in note.items())
+    return tags
 
 
 def _units_for(unit: str) -> Iterator[tuple[str, float]]:
@@ -73,11 +85,3 @@ def _per_unit(size: float) -> tuple[int, int]:
 
     ratio = Fraction(min(size, 1 / size)).limit_denominator(2**32 - 1).as_integer_ratio()
     return ratio if size > 1 else (ratio[1], ratio[0])
-
-
-def _unit_tags(unit: str) -> dict[str, str]:
-    if unit in RESOLUTION_UNITS:
-        return {"resolutionunit": RESOLUTION_UNITS[unit]}
-    # TIFF has no other units; ImageJ's note is the custom.
-    escaped = unit.encode("unicode_escape").decode()
-    return {"resolutionunit": "NONE", "description": f"ImageJ=1.11a\nunit={escaped}\n"}

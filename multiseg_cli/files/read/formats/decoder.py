@@ -75,7 +75,7 @@ class Frame:
 
     def choose(self, channels: tuple[int, ...]) -> "Frame":
         """Keep the channels with these numbers. Three are taken as red, green and blue."""
-        count = self.pixels.shape[2]
+        count = self.pixels.shape[-1]
         for channel in channels:
             if not 1 <= channel <= count:
                 raise InputError(f"has no channel {channel}; its channels are 1 to {count}")
@@ -93,7 +93,7 @@ class Frame:
         if self.nodata is None:
             return self.opaque
         combine = np.logical_or if self.gap_value is None else np.logical_and
-        planes = np.moveaxis(self.pixels, 2, 0)
+        planes = np.moveaxis(self.pixels, -1, 0)
         with np.errstate(over="ignore"):
             valid = planes[0] != self.nodata
             for plane in planes[1:]:

@@ -1,0 +1,1 @@
+"""Regions that run through the slices of a z-stack."""
