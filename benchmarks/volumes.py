@@ -33,7 +33,7 @@ def draw_nuclei(path: Path, shape: tuple[int, int, int]) -> None:
 def cost(stack: Path, *options: str) -> tuple[float, float]:
     """CPU seconds and peak gigabytes of one command on one thread, with the default outputs."""
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "multiseg_cli", "run", stack, "-j", "1", "-o", out]
+        command = [sys.executable, "-m", "multiseg_cli", "run", str(stack), "-j", "1", "-o", out]
         child = subprocess.Popen(
             [*command, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )

@@ -42,7 +42,7 @@ class Recipe:
     @classmethod
     def of(cls, preset: Preset, variant: str, options: ReadOptions) -> "Recipe":
         given = [getattr(options, name) is not None for name in COMPANIONS]
-        reading = [options.channels, options.value_range, options.exif, given]
+        reading: list[object] = [options.channels, options.value_range, options.exif, given]
         reading += filter(None, [options.pixel_size, options.volume])
         key = fingerprint([__version__, preset.identity(), reading])
         return cls(preset, variant, options, __version__, key)

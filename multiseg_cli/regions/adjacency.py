@@ -57,26 +57,42 @@ def _group_cracks(labels: Ints, cracks: Ints, count: int) -> Borders:
 @kernel
 def _find_cracks(labels: Ints) -> Ints:
     depth, height, width = labels.shape
+    rows = labels.reshape(depth * height, width)
     total = 0
-    for z in range(depth):
-        for y in range(height):
-            row, below = labels[z, y], labels[z, min(y + 1, height - 1)]
-            for other in (row[1:], below, labels[min(z + 1, depth - 1), y]):
-                for x in range(len(other)):
-                    total += row[x] != other[x]
+    for y in range(len(rows)):
+        total += _count_changes(rows[y], rows[y, 1:])
+        total += _count_changes(rows[y], rows[min(y + 1, len(rows) - 1)])
+        if y + height < len(rows):
+            total += _count_changes(rows[y], rows[y + height])
     cracks = np.empty((total + 1, 3), np.int32)
     found = np.uint64(0)
-    for z in range(depth):
-        for y in range(height):
-            row, start = labels[z, y], (z * height + y) * width
-            below = labels[z, y + 1] if y + 1 < height else row[:0]
-            behind = labels[z + 1, y] if z + 1 < depth else row[:0]
-            for step, other in ((1, row[1:]), (width, below), (height * width, behind)):
-                for x in range(len(other)):
-                    # Always written and only sometimes kept: a branch would be unpredictable.
-                    cracks[found, 0], cracks[found, 1] = start + x, start + x + step
-                    found += np.uint64((row[x] != other[x]) & (row[x] != 0) & (other[x] != 0))
+    for y in range(len(rows)):
+        row, start = rows[y], y * width
+        found = _list_changes(row, row[1:], start, 1, cracks, found)
+        if (y + 1) % height:
+            found = _list_changes(row, rows[y + 1], start, width, cracks, found)
+        if y + height < len(rows):
+            found = _list_changes(row, rows[y + height], start, height * width, cracks, found)
     return cracks[:found]
+
+
+@kernel(inline=True, borrows=True)
+def _count_changes(row: Ints, other: Ints) -> int:
+    total = 0
+    for x in range(len(other)):
+        total += row[x] != other[x]
+    return total
+
+
+@kernel(inline=True, borrows=True)
+def _list_changes(
+    row: Ints, other: Ints, start: int, step: int, cracks: Ints, found: np.uint64
+) -> np.uint64:
+    for x in range(len(other)):
+        # Always written and only sometimes kept: a branch here would be unpredictable.
+        cracks[found, 0], cracks[found, 1] = start + x, start + x + step
+        found += np.uint64((row[x] != other[x]) & (row[x] != 0) & (other[x] != 0))
+    return found
 
 
 @kernel

@@ -17,17 +17,12 @@ def merge_by_dip(leaves: Ints, count: int, relief: Floats) -> tuple[Hierarchy, I
     """
     pairs, cracks = find_borders(leaves, count)
     levels = relief.reshape(-1)
-    passes = greatest(cracks[:, 2].copy(), len(pairs), levels[cracks[:, :2]].min(axis=1))
+    passes = _greatest(cracks[:, 2].copy(), len(pairs), levels[cracks[:, :2]].min(axis=1))
     order = np.argsort(-passes[:-1], kind="stable")
-    dips = _dips(pairs[order], passes[order], greatest(leaves, count, relief))
+    dips = _dips(pairs[order], passes[order], _greatest(leaves.reshape(-1), count, levels))
     rising = np.argsort(dips, kind="stable")
     merges, used = merges_across(pairs[order[rising]], count)
     return Hierarchy(leaves, merges, dips[rising[used]], count), pairs
-
-
-def greatest(labels: Ints, count: int, values: Floats) -> Floats:
-    """The greatest value under each of the labels 0..count, and at least 0."""
-    return _greatest(labels.reshape(-1), count, values.reshape(-1))
 
 
 @kernel

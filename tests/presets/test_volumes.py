@@ -67,19 +67,17 @@ def test_the_stack_has_one_range_so_a_change_along_z_is_a_border():
         np.testing.assert_array_equal(segment_volume(volume).cut(), layers + 1)
 
 
-def test_the_voxel_size_weighs_the_faces():
-    """A tile is plain in its own slice, and hardly differs from the slices above and below."""
-    volume = np.full((3, 64, 64), 0.5)
-    volume[1] = 0.2
-    volume[1, 24:40, 24:40] = 0.5
-
-    def joins(gap):
-        hierarchy = segment_volume(noisy(volume), voxel_size=(gap, 1, 1)).hierarchy
-        return hierarchy.heights[-2:].tolist()
-
-    assert joins(0.1) != joins(10)
-    same = (segment_volume(noisy(volume), voxel_size=(2 * s, s, s)).hierarchy for s in (1, 0.25))
-    np.testing.assert_array_equal(*(each.heights for each in same))
+@pytest.mark.parametrize("unit", [1, 0.25])
+def test_the_voxel_size_weighs_the_faces(unit):
+    """A tile's sides are a stronger border than its floor, and the last merge has their mean."""
+    volume = np.stack([np.full((64, 64), 0.2), np.full((64, 64), 0.3)])
+    volume[0, 24:40, 24:40] = 0.8
+    gaps = np.array([0.5, 2, 8])
+    results = (segment_volume(volume, voxel_size=unit * np.array([gap, 1, 1])) for gap in gaps)
+    heights = np.array([result.hierarchy.heights[-1] for result in results])
+    share_of_sides = 64 * gaps / (64 * gaps + 256)
+    slopes = np.diff(heights) / np.diff(share_of_sides)
+    assert slopes[0] > 0.005 and slopes[1] == pytest.approx(slopes[0], rel=0.05)
 
 
 @pytest.mark.parametrize("preset", ["swa", "swa-objects"])
@@ -123,10 +121,12 @@ def test_one_slice_is_the_picture(preset):
         {},
         {"noise": 0.35, "radius": 6, "count": 30},
         {"noise": 0.25, "haze": 0.2, "count": 2},
+        {"noise": 0.1, "haze": 0.2, "count": 2},
+        {"radius": 18, "count": 4, "gap": 3.0, "shape": (30, 112, 112)},
         {"flare": 8, "count": 24},
         {"gap": 4.0, "shape": (16, 96, 96)},
     ],
-    ids=["plain", "noisy", "hazy", "some far brighter", "far apart"],
+    ids=["plain", "noisy", "hazy", "clear haze", "large", "some far brighter", "far apart"],
 )
 def test_nuclei_are_counted(scene):
     volume, truth = nuclei(5, **scene)

@@ -104,7 +104,9 @@ def _volume(decoded: Frame, origin: Origin, valid: Mask | None) -> Source:
     if options.mask is not None:
         kept = read_stack_mask(origin.path, origin.frame, options, shape)
         valid = kept if valid is None else kept & valid
-    edges = options.edges and read_stack_edges(origin.path, origin.frame, options, shape)
+    edges = None
+    if options.edges is not None:
+        edges = read_stack_edges(origin.path, origin.frame, options, shape)
     metadata = decoded.metadata.sized(options.pixel_size)
     width, height = metadata.pixel_size or (1, 1)
     stack = Stack.from_array(

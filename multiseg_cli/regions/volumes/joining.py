@@ -36,7 +36,7 @@ def join_sections(
     leaves: Ints, slices: Sequence[Sections], slice_gap: float
 ) -> tuple[Hierarchy, Ints]:
     """Also return the leaves that touch. ``leaves`` is (Z, H, W), and is renumbered in place."""
-    starts = np.cumsum([0, *(each.count for each in slices)]).tolist()
+    starts = np.cumsum([0, *(each.size for each in slices)]).tolist()
     for labels, start in zip(leaves, starts, strict=False):
         np.add(labels, start, out=labels, where=labels > 0)
     sums = np.vstack([slices[0].sums[:1], *(each.sums[1:] for each in slices)])
@@ -47,13 +47,13 @@ def join_sections(
     strengths = [each.joining_heights(each.pairs).astype(float) for each in slices]
     height_of = _calibrate(tones, *map(np.concatenate, (pairs, areas, strengths)))
     for z in range(len(slices) - 1):
-        before = np.int32(starts[z])
+        before = starts[z]
         overlaps = find_overlaps(np.maximum(leaves[z : z + 2] - before, 0), starts[z + 2] - before)
-        area, local = overlaps.lengths(), overlaps.pairs - np.int32([0, slices[z].count])
+        area, local = overlaps.lengths(), overlaps.pairs - np.array([0, slices[z].size], np.int32)
         overlaps = Borders(overlaps.pairs + before, overlaps.cracks)
         steps = _step_strengths(leaves, z, overlaps, tones, height_of)
         pairs.append(overlaps.pairs)
-        areas.append(area)
+        areas.append(area.astype(float))
         strengths.append(np.maximum(steps / area, _shift_heights(local, area, slices[z : z + 2])))
 
     touching, area, strength = map(np.concatenate, (pairs, areas, strengths))

@@ -30,7 +30,7 @@ class Sections(NamedTuple):
     heights: Floats
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return len(self.sums) - 1
 
     def joining_heights(self, pairs: Ints) -> Floats:

@@ -36,21 +36,26 @@ class StackMaps(NamedTuple):
 def map_stack(network: Network, stack: Stack, fitted: Fitted) -> StackMaps:
     """The channels and the size that the network sees are chosen once, for all the slices."""
     planes, valid, grain = _object_planes(stack), stack.valid, GRAIN / stack.spacing[0]
+
+    def seen_at(z: int) -> Floats:
+        return fill_holes(blur_across(planes, z, grain, valid), valid[z])
+
     # A slice of nothing but haze would be taken for one huge object.
     richest = int(np.argmax([_detail(planes[:, z]) for z in range(len(valid))]))
-    seen = blur_across(planes, richest, grain, valid)
-    zoom = map_at_best_size(network, seen, stack.plane(richest), fitted).zoom
+    zoom = map_at_best_size(network, seen_at(richest), stack.plane(richest), fitted).zoom
     shape = max(round(zoom * stack.shape[1]), 1), max(round(zoom * stack.shape[2]), 1)
 
     tone, foreground, depth = (np.zeros(stack.shape, np.float32) for _ in range(3))
     diameter = np.ones(tone[:, ::2, ::2].shape, np.float32)
     for z in np.flatnonzero(valid.any(axis=(1, 2))).tolist():
-        seen = fill_holes(blur_across(planes, z, grain, valid), valid[z])
+        seen = seen_at(z)
         maps = map_objects(network, seen, shape, fitted.views)
         foreground[z], depth[z] = maps.foreground * valid[z], maps.depth * valid[z]
         size = maps.blocks[..., SIZE][np.ix_(maps.rows[::2], maps.columns[::2])]
         diameter[z] = np.exp(size.clip(-4, 6)) * np.float32(USUAL_DIAMETER / zoom)
-        grey = seen[0] if len(seen) == 1 else np.einsum("c,chw->hw", np.float32(LUMA), seen)
+        grey = (
+            seen[0] if len(seen) == 1 else np.einsum("c,chw->hw", np.array(LUMA, np.float32), seen)
+        )
         tone[z] = blur(grey[None], GRAIN)[0]
     return StackMaps(tone, foreground, depth, diameter, zoom)
 
