@@ -38,16 +38,16 @@ def read_objects(path: Path) -> Ints:
     return labels
 
 
-def matched_ious(labels: Ints, truth: Ints) -> Doubles:
-    """For each label, its IoU with the true object that it matches at 0.5 or more, or else 0."""
-    found_areas, true_areas = np.bincount(labels.ravel()), np.bincount(truth.ravel())
-    both = (labels > 0) & (truth > 0)
-    ones, shape = np.ones(np.count_nonzero(both), np.int64), (len(found_areas), len(true_areas))
-    shared = sparse.csr_array((ones, (labels[both], truth[both])), shape).tocoo()
+def matched_ious(overlap: sparse.csr_array) -> Doubles:
+    """For each row of a table of shared pixels, its IoU with a true object if 0.5 or more, else 0.
+
+    Row 0 and column 0 are the backgrounds.
+    """
+    found_areas, true_areas, shared = overlap.sum(axis=1), overlap.sum(axis=0), overlap.tocoo()
     found, true = shared.coords
     iou = shared.data / (found_areas[found] + true_areas[true] - shared.data)
     # Only two exact halves can match one object, and then the first does.
-    matches = np.flatnonzero(iou >= THRESHOLDS[0])
+    matches = np.flatnonzero((iou >= THRESHOLDS[0]) & (found > 0) & (true > 0))
     matches = matches[np.unique(true[matches], return_index=True)[1]]
     ious = np.zeros(len(found_areas))
     ious[found[matches]] = iou[matches]
@@ -59,7 +59,9 @@ def score_objects(labels: Ints, truth: Ints) -> ObjectScores:
     found, true = (int(np.count_nonzero(np.bincount(a.ravel())[1:])) for a in (labels, truth))
     if not found + true:
         return ObjectScores(1.0, 1.0, 1.0, 0.0, 0, 0)
-    hits = np.count_nonzero(matched_ious(labels, truth) >= THRESHOLDS[:, None], axis=1)
+    either = (labels > 0) | (truth > 0)
+    overlap = sparse.csr_array((np.ones(np.count_nonzero(either)), (labels[either], truth[either])))
+    hits = np.count_nonzero(matched_ious(overlap) >= THRESHOLDS[:, None], axis=1)
     precisions = hits / (found + true - hits)
     f1, error = 2 * hits[0] / (found + true), abs(found - true) / max(true, 1)
     return ObjectScores(

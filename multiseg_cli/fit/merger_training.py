@@ -23,6 +23,7 @@ from multiseg_cli.regions.merging import (
 
 ROUNDS = 3
 SAMPLES = 64
+NO_PICTURE = np.empty((0, 0), np.int32)
 MAJORITY_POWER = 3  # Shares to this power are nearly a vote for a region's largest segment.
 
 
@@ -58,6 +59,11 @@ def label_view(leaves: Ints, merger: Merger, people: Ints) -> LabelledView:
     person_of_segment = np.eye(len(people), dtype=np.float32).repeat(shape[1], axis=0)
     overlap = sparse.hstack(tables, "csr")
     return LabelledView(merger.ends, merger.regions, merger.borders, overlap, person_of_segment)
+
+
+def members_of(labels: Ints) -> sparse.csr_array:
+    """A row for each label, with a 1 for each leaf that has it."""
+    return sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
 
 
 def fit_merger(
@@ -99,11 +105,9 @@ def _sample(
 
 
 def _disagreement(view: LabelledView, merger: Merger, borders: Ints) -> Floats:
-    no_picture = np.empty((0, 0), np.int32)
-    labels = finish_merging(merger, no_picture, merged_costs(merger)).leaf_labels(k=1)
+    labels = finish_merging(merger, NO_PICTURE, merged_costs(merger)).leaf_labels(k=1)
     wanted, ends = np.unique(labels[merger.ends[borders]], return_inverse=True)
-    members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    votes = (members[wanted] @ view.overlap).toarray() ** MAJORITY_POWER
+    votes = (members_of(labels)[wanted] @ view.overlap).toarray() ** MAJORITY_POWER
     totals = votes @ view.person_of_segment
     one, other = ends.reshape(-1, 2).T
     together = (votes[one] * votes[other]) @ view.person_of_segment / (totals[one] * totals[other])

@@ -6,28 +6,35 @@ import numpy as np
 from numpy.random import Generator
 from tqdm import trange
 
-from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.learned.layers import Network
 from multiseg_cli.engines.swa.learned.objects import merging
 from multiseg_cli.engines.swa.learned.objects.features import BORDER_FEATURES, HIGH_OUTLINE
-from multiseg_cli.engines.swa.learned.objects.leaves import Measured, measure_leaves
+from multiseg_cli.engines.swa.learned.objects.leaves import measure_leaves
 from multiseg_cli.engines.swa.learned.objects.maps import map_objects
 from multiseg_cli.engines.swa.learned.objects.source import find_candidates, start_merging_objects
 from multiseg_cli.engines.swa.learned.scorer import Scorer
-from multiseg_cli.engines.swa.parameters import SwaParameters
+from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate.objects import matched_ious
-from multiseg_cli.fit.merger_training import MergerKind, fit_merger, label_view
+from multiseg_cli.fit.merger_training import (
+    NO_PICTURE,
+    LabelledView,
+    MergerKind,
+    fit_merger,
+    label_view,
+    members_of,
+)
 from multiseg_cli.fit.objects.cameras import photograph, random_camera
 from multiseg_cli.fit.objects.views import MASKED, Specimen, random_pose, take_view
 from multiseg_cli.fit.scorer_training import fit_scorer
 from multiseg_cli.fit.views import Collection, draw_example
-from multiseg_cli.regions.hierarchy import relabel
 from multiseg_cli.regions.merging import start_merging
 from multiseg_cli.regions.pieces import label_pieces
 
 VIEW_SIDE = 512
+PLAIN_SHARE = 0.5
 MOST_CANDIDATES = 60  # Of a view, or the crowded pictures would decide everything.
 OBJECT_MERGER = MergerKind(
     merging.describe_borders,
@@ -46,33 +53,39 @@ def fit_merger_and_judge(
     view_count: int,
     rng: Generator,
 ) -> tuple[tuple[Floats, ...], tuple[Floats, ...]]:
-    fitted = parameters.fitted
-    assert fitted is not None
-    measured: list[tuple[Measured, Ints]] = []
-    views = []
-    for _ in trange(view_count, desc="merger: views", disable=None):
-        planes, labels = _random_picture(draw_example(collections, rng), rng)
-        maps = map_objects(network, planes, labels.shape, fitted.views)
-        leaves = measure_leaves(planes, labels != MASKED, maps, fitted, parameters)
-        merger = start_merging_objects(leaves, build_pyramid(leaves.foot, parameters), parameters)
-        truth = label_pieces(np.maximum(labels, 0))[0]
-        measured.append((leaves, truth))
-        views.append(label_view(leaves.foot.nodes, merger, truth[None]))
-    matrices = fit_merger(views, OBJECT_MERGER, rng)
+    views = [
+        _measure_view(network, draw_example(collections, rng), parameters, rng)
+        for _ in trange(view_count, desc="merger: views", disable=None)
+    ]
+    assert parameters.fitted is not None
+    merger = fit_merger(views, OBJECT_MERGER, rng)
+    return merger, _fit_judge(views, Scorer.of(merger), parameters.fitted, rng)
 
-    scorer, samples = Scorer.of(matrices), []
-    for leaves, truth in measured:
-        merger = start_merging(leaves.pairs, leaves.regions, leaves.borders)
-        _, objects, features = find_candidates(leaves, merger, scorer, fitted)
-        is_true = matched_ious(relabel(leaves.foot.nodes, objects), truth)[1:] > 0
+
+def _measure_view(
+    network: Network, specimen: Specimen, parameters: SwaParameters, rng: Generator
+) -> LabelledView:
+    assert parameters.fitted is not None
+    side = min(max(specimen.labels.shape), VIEW_SIDE)
+    planes, labels, _ = take_view(specimen, random_pose(specimen, side, rng), side)
+    if rng.random() > PLAIN_SHARE:
+        camera = random_camera(len(planes), rng)
+        planes = photograph(planes, camera, (-side / 2, -side / 2), 1, rng)
+    maps = map_objects(network, planes, (side, side), parameters.fitted.views)
+    leaves = measure_leaves(planes, labels != MASKED, maps, parameters.fitted, parameters)
+    merger = start_merging_objects(leaves, build_pyramid(leaves.foot, parameters), parameters)
+    return label_view(leaves.foot.nodes, merger, label_pieces(np.maximum(labels, 0))[0][None])
+
+
+def _fit_judge(
+    views: Sequence[LabelledView], scorer: Scorer, fitted: Fitted, rng: Generator
+) -> tuple[Floats, ...]:
+    samples = []
+    for view in views:
+        merger = start_merging(view.pairs, view.regions, view.borders)
+        _, objects, features = find_candidates(merger, NO_PICTURE, scorer, fitted)
+        is_true = matched_ious(members_of(objects) @ view.overlap)[1:] > 0
         samples.append(rng.permutation(np.column_stack([features, is_true]))[:MOST_CANDIDATES])
     if not len(rows := np.concatenate(samples)):
         raise InputError("the network finds no object in these images; give more --steps")
-    return matrices, fit_scorer(rows, rng)
-
-
-def _random_picture(specimen: Specimen, rng: Generator) -> tuple[Floats, Ints]:
-    side = min(max(specimen.labels.shape), VIEW_SIDE)
-    view = take_view(specimen, random_pose(specimen, side, rng), side)
-    camera = random_camera(len(view.planes), rng)
-    return photograph(view.planes, camera, (-side / 2, -side / 2), 1, rng), view.labels
+    return fit_scorer(rows, rng)

@@ -12,7 +12,6 @@ from multiseg_cli.engines.swa.learned.layers import COARSEST_STRIDE, CONTEXT_FAC
 from multiseg_cli.engines.swa.learned.objects.outputs import INWARD, SIZE
 from multiseg_cli.fit.objects.cameras import burn_in, photograph, random_camera
 from multiseg_cli.fit.objects.views import (
-    DOWN,
     LOG_SIZE,
     WHOLE,
     Pose,
@@ -30,7 +29,8 @@ WIDE_SIDES = (64, 80, 96, 128)
 WIDE_LOSS = 0.3
 MAP_LOSSES = (1.0, 1.5, 2.0)  # Of the foreground, the outline and the depth.
 INWARD_LOSS, SIZE_LOSS = 0.5, 0.15
-MOST_WEIGHT = 3.0  # Every object counts once, so the pixels in and around a small one count more.
+# Every object counts once, so pixels count more around a small one, and where two touch.
+MOST_WEIGHT = 3.0
 STAMPED_SHARE = 0.07
 
 
@@ -103,14 +103,17 @@ def _choose_place(wide: View, rng: Generator) -> tuple[int, int]:
 def _loss(output: torch.Tensor, views: list[View], most_weight: float) -> torch.Tensor:
     output = output.to(torch.float32, memory_format=torch.contiguous_format)
     targets = torch.from_numpy(np.stack([view.targets for view in views]))
-    blocks = functional.avg_pool2d(targets[:, DOWN:], 2)
-    way, log_size, whole, known = blocks.split([2, 1, 1, 1], dim=1)
+    wanted = functional.pixel_unshuffle(targets, 2)
+    blocks = wanted.unflatten(1, (-1, 4)).mean(2)
+    inside, outline, _, way, log_size, whole, known = blocks.split([1, 1, 1, 2, 1, 1, 1], dim=1)
     whole = (whole == 1).float()
     smallness = 1 + whole * ((-log_size).exp().clamp(1, most_weight) - 1)
-    weight = functional.max_pool2d(smallness, 3, 1, 1) * known
+    is_contact = (outline > 0) & (functional.max_pool2d(1 - inside, 3, 1, 1) == 0)
+    weight = functional.max_pool2d(smallness + (most_weight - 1) * is_contact, 3, 1, 1) * known
     gains = torch.tensor(MAP_LOSSES).repeat_interleave(4).view(-1, 1, 1)
-    wanted = functional.pixel_unshuffle(targets[:, :DOWN], 2)
-    maps = functional.binary_cross_entropy_with_logits(output[:, :INWARD], wanted, weight * gains)
+    maps = functional.binary_cross_entropy_with_logits(
+        output[:, :INWARD], wanted[:, :INWARD], weight * gains
+    )
     distance = functional.smooth_l1_loss
     inward = distance(output[:, INWARD:SIZE], way, reduction="none", beta=0.3).sum(1, keepdim=True)
     size = distance(output[:, SIZE : SIZE + 1], log_size, reduction="none", beta=0.3)

@@ -19,9 +19,10 @@ from multiseg_cli.fit.scenes.surfaces import (
     smooth_noise,
     texture,
 )
+from multiseg_cli.fit.scenes.tissue import draw_tissue
 from multiseg_cli.regions.pieces import label_pieces
 
-KINDS = {"cells": 0.22, "grains": 0.14, "particles": 0.58, "blank": 0.06}
+KINDS = {"cells": 0.17, "grains": 0.11, "particles": 0.46, "tissue": 0.19, "blank": 0.07}
 SHAPES = {"round": 0.42, "polygon": 0.16, "rod": 0.16, "blob": 0.18, "spindle": 0.08}
 LOOKS = {"flat": 0.2, "dome": 0.2, "lit": 0.17, "rim": 0.15, "phase": 0.1, "relief": 0.06}
 LOOKS |= {"nucleus": 0.12}
@@ -38,6 +39,8 @@ def draw_micrograph(rng: Generator) -> tuple[Bytes, Ints]:
         picture, labels = expose(tone + _dirt(rng), rng), labels - 1
     elif kind == "particles":
         picture, labels = _particles(rng)
+    elif kind == "tissue":
+        picture, labels = draw_tissue(rng)
     else:
         picture, labels = _blank(rng), np.zeros(X.shape, np.int32)
     if rng.random() < (0.4 if kind == "blank" else 0.15):
@@ -50,6 +53,11 @@ def draw_micrograph(rng: Generator) -> tuple[Bytes, Ints]:
 
 def _blank(rng: Generator) -> Bytes:
     light = rng.choice([0, 0.02, 0.1]) * smooth_noise(rng, rng.uniform(40, 100))
+    if rng.random() < 0.4:  # A vignette.
+        row, column = rng.uniform(0.3, 0.7, 2) * SIZE
+        light += rng.uniform(-0.3, 0.1) * (
+            np.hypot(Y - row, X - column) / SIZE * 1.4
+        ) ** rng.choice([2, 4])
     tone = rng.uniform(0.05, 0.9) + light + 0.3 * _dirt(rng)
     return photograph(
         tone[..., None].repeat(rng.choice([1, 3]), 2), log_uniform(rng, 0.003, 0.1), rng
@@ -112,11 +120,16 @@ def _place(rng: Generator) -> tuple[Ints, Doubles]:
     groups = [scatter(rng, radius, rng.choice([0.05, 0.15, 0.3, 0.55]))]
     if rng.random() < 0.3:  # A few giants, in front of the rest.
         count = rng.integers(1, 4)
-        groups.append((rng.uniform(0.1, 0.9, (count, 2)) * SIZE, rng.uniform(30, 95, count)))
+        groups.append(
+            (
+                rng.uniform(0.1, 0.9, (count, 2)) * SIZE,
+                rng.uniform(30, 95, count) * rng.choice([1, 1.8 / count]),
+            )
+        )
     piled, stretch = rng.random() < 0.4, {"rod": (2, 6), "spindle": (2, 5)}.get(shape, (1, 1.7))
     labels, reach, label = np.zeros(X.shape, np.int32), np.ones(X.shape), 0
     for number, (centres, radii) in enumerate(groups):
-        for (row, column), size in zip(centres, radii.clip(3, 110), strict=True):
+        for (row, column), size in zip(centres, radii.clip(3, 170), strict=True):
             ratio = np.sqrt(min(rng.uniform(*stretch), (size / 2.2) ** 2))
             span = 1.6 * size * ratio
             box = tuple(slice(max(int(c - span), 0), int(c + span) + 1) for c in (row, column))

@@ -17,11 +17,16 @@ def object_planes(image: Image) -> Floats:
     planes = fill_holes(image.channels, image.valid)
     if len(planes) == 1:
         return planes
-    telling = [plane for plane in planes if _has_structure(plane, image.valid)] or list(planes)
-    if len(telling) == 1:
-        return telling[0][None]
+    telling = [plane for plane in planes if _has_structure(plane, image.valid)]
+    if not telling:
+        return planes.mean(axis=0, keepdims=True)
     if image.is_colour and len(telling) == 3:
         return planes
+    if image.is_colour:  # They shared one range, which the noise may have set.
+        exposed = Image.from_array(np.dstack(telling), is_colour=False)
+        telling = list(exposed.channels)
+    if len(telling) == 1:
+        return telling[0][None]
     return np.maximum.reduce([_above_ground(plane, image.valid) for plane in telling])[None]
 
 

@@ -64,24 +64,23 @@ def start_merging_objects(
 
 
 def find_candidates(
-    measured: Measured, merger: Merger, scorer: Scorer, fitted: Fitted
+    merger: Merger, leaves: Ints, scorer: Scorer, fitted: Fitted
 ) -> tuple[Hierarchy, Ints, Floats]:
     """Merge to the end. Also return each leaf's candidate object, and the judge's features."""
+    before = merger.regions.copy(), merger.ends.copy(), merger.borders[:, LENGTH].copy()
     merge_by_score(merger, scorer, len(merger.regions))
     heights = merged_heights(merger, fitted.half_probability, fitted.steepness)
-    hierarchy = finish_merging(merger, measured.foot.nodes, heights)
-    objects, lengths = hierarchy.leaf_labels(threshold=JUDGED_HEIGHT), measured.borders[:, LENGTH]
-    return (
-        hierarchy,
-        objects,
-        describe_objects(objects, measured.regions, measured.pairs, lengths.copy()),
-    )
+    hierarchy = finish_merging(merger, leaves, heights)
+    objects = hierarchy.leaf_labels(threshold=JUDGED_HEIGHT)
+    return hierarchy, objects, describe_objects(objects, *before)
 
 
 def _merge_and_judge(
     measured: Measured, merger: Merger, valid: Mask, weights: Weights, fitted: Fitted
 ) -> Hierarchy:
-    hierarchy, objects, features = find_candidates(measured, merger, weights.scorer, fitted)
+    hierarchy, objects, features = find_candidates(
+        merger, measured.foot.nodes, weights.scorer, fitted
+    )
     chances = (1 + np.tanh(score_rows(Scorer.of(weights.judge), features) / 2)) / 2
     kept = np.interp(chances, [LEAST_CHANCE, 1], [LEAST_SINKING, 1])
     sinking = np.where(chances > LEAST_CHANCE, kept, chances / LEAST_CHANCE * JUDGED_HEIGHT)
