@@ -1,9 +1,10 @@
-# `make help` lists the targets. Variables: BSDS=path, SPLIT=val, PRESETS="swa swa-best", PYTHON=python3
+# `make help` lists the targets. Variables: BSDS=path, OBJECTS=path, SPLIT=val, PRESETS="swa swa-best", PYTHON=python3
 PYTHON ?= python3
 NEWEST_PYTHON ?= python3.15
 SPLIT ?= val
 PRESETS ?= $(basename $(notdir $(wildcard configs/*.yaml)))
 DATA ?= data
+OBJECTS ?= $(DATA)/objects
 RESULTS ?= results
 
 BIN := .venv/bin
@@ -16,7 +17,7 @@ TRUTH := $(DATA)/groundTruth/$(SPLIT)
 CLASS_COUNTS := 2,3,4,5,6,7,8,10,12,16,20,24,32
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-newest test-oldest lint data bsds ablations figures bench bench-all fit
+.PHONY: help demo test test-newest test-oldest lint data bsds ablations figures bench bench-objects bench-all fit
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 13
@@ -73,13 +74,20 @@ FIGURE_IMAGES ?= sample_images/cat.jpg sample_images/coffee.jpg sample_images/ro
 figures: $(DEVELOPING) ## Redraw both papers' figures on FIGURE_IMAGES, into results/figures
 	$(BIN)/python benchmarks/figures_swa.py $(RESULTS)/figures $(FIGURE_IMAGES)
 	$(BIN)/python benchmarks/figures_average_cuts.py $(RESULTS)/figures $(FIGURE_IMAGES)
-	$(BIN)/python benchmarks/showcase.py $(RESULTS)/figures sample_images/coffee.jpg
+	$(BIN)/python benchmarks/figures_levels.py $(RESULTS)/figures sample_images/coffee.jpg
+	$(BIN)/python benchmarks/showcase.py $(RESULTS)/figures sample_images/coffee.jpg sample_images/nuclei.png
 
 bench: $(DEVELOPING) $(HAS_DATA) ## Time and score the presets beside their peers
 	$(BIN)/python benchmarks/peers.py --data $(DATA) --split $(SPLIT) $(PRESETS)
 
-bench-all: bench ## Also measure robustness, counting, scaling and whole commands
+bench-objects: $(DEVELOPING) ## Score and time counting on OBJECTS, beside Otsu and Cellpose
+	$(BIN)/pip install --quiet -e '.[fit]'
+	$(BIN)/pip install --quiet --no-deps 'cellpose>=3,<4'
+	$(BIN)/python benchmarks/objects.py $(OBJECTS) --split $(SPLIT)
+
+bench-all: bench ## Also measure robustness, counting, exports, scaling and whole commands
 	$(BIN)/python benchmarks/counting.py
+	$(BIN)/python benchmarks/exports.py
 	for script in robustness scaling solver_speed commands; do \
 	  $(BIN)/python benchmarks/$$script.py --data $(DATA) --split $(SPLIT) || exit; \
 	done

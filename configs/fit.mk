@@ -1,4 +1,4 @@
-# How the shipped weights are made. It takes about two hours on one core.
+# How the shipped weights are made. It takes about four hours on one core.
 FITTING := .venv/.fitting
 TRAIN := $(DATA)/images/train $(DATA)/groundTruth/train
 DRAWN := $(DATA)/drawn
@@ -8,21 +8,32 @@ BACKBONE = $(shell $(BIN)/python -c "from huggingface_hub import hf_hub_download
   print(get('timm/resnet18.tv_in1k', 'model.safetensors'))")
 
 SCENES_mixed := --count 1200 --objects 0.25
-SCENES_objects := --count 1400 --objects 0.9 --seed 1
+SCENES_micrographs := --count 3000 --micrographs
 SCENES_textured := --count 2000 --objects 0.14 --mosaics 0.4 --seed 2
 FIT_first = $(call photos_and,mixed,0.2) --scratch --steps 48000 --views 20
 FIT_swa = $(call photos_and,textured,0.3) --from $(RESULTS)/fit/first.yaml --steps 24000 --views 1200
 FIT_swa-best = $(call photos_and,mixed,0.2) --from swa-best --backbone $(BACKBONE) \
   --steps 10000 --views 600
-FIT_swa-objects = $(DRAWN)/objects/images $(DRAWN)/objects/truth --hold-out 0.02 \
-  --from swa-objects --scratch --steps 14000 --views 800
+# Each real set's share of the views. The drawn scenes get the rest.
+OBJECT_SETS := dsb2018:0.19 emps:0.18 tnbc:0.12 bbbc039:0.06 bsst265:0.06 axons-sem:0.06 \
+  usiigaci:0.06 powder-sem:0.04 pebbles:0.04
+mix_set = --mix $(OBJECTS)/images/train/$(word 1,$1) $(OBJECTS)/truth/train/$(word 1,$1) $(word 2,$1)
+FIT_swa-objects = $(DRAWN)/micrographs/images $(DRAWN)/micrographs/truth --hold-out 0 \
+  $(foreach set,$(OBJECT_SETS),$(call mix_set,$(subst :, ,$(set)))) \
+  --from swa-objects --scratch --steps 67000 --views 3000
 
-fit: $(FITTED:%=$(RESULTS)/fit/%.npz) ## Fit the shipped weights again, on train and drawn scenes
+fit: $(FITTED:%=$(RESULTS)/fit/%.npz) ## Fit the shipped weights again, on train, OBJECTS=path and drawn scenes
 	cp $^ configs/
 
 $(RESULTS)/fit/swa.npz: $(RESULTS)/fit/first.npz
-$(RESULTS)/fit/%.npz: | $(FITTING) $(patsubst %,$(DRAWN)/%/.complete,mixed objects textured)
+$(RESULTS)/fit/swa-objects.npz: | $(DRAWN)/micrographs/.complete
+$(patsubst %,$(RESULTS)/fit/%.npz,first swa swa-best): | $(DRAWN)/mixed/.complete $(DRAWN)/textured/.complete
+$(RESULTS)/fit/%.npz: | $(FITTING)
 	$(MULTISEG) fit $(FIT_$*) -j 1 --overwrite -o $(@:.npz=.yaml)
+
+$(DRAWN)/micrographs/.complete: | $(INSTALLED)
+	$(BIN)/python -m multiseg_cli.fit.scenes $(@D) $(SCENES_micrographs)
+	touch $@
 
 .PRECIOUS: $(DRAWN)/%/.complete
 $(DRAWN)/%/.complete: | $(HAS_DATA)

@@ -5,7 +5,7 @@ description: The pyramid with fitted cues
 
 # A picture that is neither grey nor RGB gets the hand-set cues instead.
 fitted:                 # null switches them off
-  weights: swa.npz      # the edge network and the merger
+  weights: swa.npz      # the network and the merger
   scale:                # null works on every pixel
     pixels: 160000      # a larger picture is shrunk to this,
     object_size: 24     #   but not so far that scattered objects get narrower than this

@@ -83,6 +83,14 @@ def burn_in(view: View, rng: Generator) -> None:
     view.targets[KNOWN][box] *= (stamp < 0.5) | (view.labels[box] == 0)
 
 
+def fill_margin(view: View, axis: int, depth: int, is_far_side: bool, ink: float) -> None:
+    """Cover one side of a view with a fill value, as around a stitched or rotated picture."""
+    span = slice(max(len(view.labels) - depth, 0), None) if is_far_side else slice(max(depth, 0))
+    box = (span, slice(None)) if axis == 0 else (slice(None), span)
+    view.planes[:, *box], view.targets[:, *box] = ink, 0
+    view.targets[KNOWN][box] = 1
+
+
 @functools.cache
 def _white_noise() -> Floats:
     return np.random.default_rng(0).standard_normal((3, NOISE_SIDE, NOISE_SIDE), np.float32)

@@ -27,7 +27,7 @@ from multiseg_cli.fit.merger_training import (
     members_of,
 )
 from multiseg_cli.fit.objects.cameras import photograph, random_camera
-from multiseg_cli.fit.objects.views import MASKED, Specimen, random_pose, take_view
+from multiseg_cli.fit.objects.views import MASKED, Specimen, is_mirrored, random_pose, take_view
 from multiseg_cli.fit.scorer_training import fit_scorer
 from multiseg_cli.fit.views import Collection, draw_example
 from multiseg_cli.regions.merging import start_merging
@@ -67,7 +67,9 @@ def _measure_view(
 ) -> LabelledView:
     assert parameters.fitted is not None
     side = min(max(specimen.labels.shape), VIEW_SIDE)
-    planes, labels, _ = take_view(specimen, random_pose(specimen, side, rng), side)
+    pose = random_pose(specimen, side, rng)
+    planes, labels, _ = take_view(specimen, pose, side)
+    labels[is_mirrored(specimen, pose, side)] = MASKED
     if rng.random() > PLAIN_SHARE:
         camera = random_camera(len(planes), rng)
         planes = photograph(planes, camera, (-side / 2, -side / 2), 1, rng)

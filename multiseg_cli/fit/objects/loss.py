@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from multiseg_cli.engines.swa.learned.layers import COARSEST_STRIDE, CONTEXT_FACTOR
 from multiseg_cli.engines.swa.learned.objects.outputs import INWARD, SIZE
-from multiseg_cli.fit.objects.cameras import burn_in, photograph, random_camera
+from multiseg_cli.fit.objects.cameras import burn_in, fill_margin, photograph, random_camera
 from multiseg_cli.fit.objects.views import (
     LOG_SIZE,
     WHOLE,
@@ -20,6 +20,7 @@ from multiseg_cli.fit.objects.views import (
     random_pose,
     take_view,
 )
+from multiseg_cli.fit.scenes.surfaces import log_uniform
 from multiseg_cli.fit.torch_network import TorchNetwork
 from multiseg_cli.fit.views import Collection, draw_example
 from multiseg_cli.image.resample import shrink
@@ -31,7 +32,7 @@ MAP_LOSSES = (1.0, 1.5, 2.0)  # Of the foreground, the outline and the depth.
 INWARD_LOSS, SIZE_LOSS = 0.5, 0.15
 # Every object counts once, so pixels count more around a small one, and where two touch.
 MOST_WEIGHT = 3.0
-STAMPED_SHARE = 0.07
+STAMPED_SHARE, FILLED_SHARE = 0.07, 0.05
 
 
 class _Scene(NamedTuple):
@@ -69,11 +70,19 @@ def _draw_scene(specimen: Specimen, side: int, rng: Generator) -> _Scene:
     start = (-full_side / 2, -full_side / 2)
     wide = wide._replace(planes=photograph(wide.planes, camera, start, CONTEXT_FACTOR, rng))
     scene = _Scene(wide, [], [_choose_place(wide, rng) for _ in range(CLOSE_VIEWS)])
+    last = (full_side - CLOSE_SIDE) // COARSEST_STRIDE
+    axis, is_far_side, ink = int(rng.integers(2)), rng.random() < 0.5, rng.choice([0, 0, 1])
+    if margin := round(log_uniform(rng, 2, 90)) * (rng.random() < FILLED_SHARE):
+        edge, along = last * is_far_side, scene.places[0][1 - axis]
+        scene.places[0] = (along, edge) if axis else (edge, along)
+        fill_margin(wide, axis, round(margin / CONTEXT_FACTOR), is_far_side, ink)
     for place in scene.places:
         top, left = offset = COARSEST_STRIDE * np.array(place)
         view = take_view(specimen, Pose(axes, corner + axes @ offset), CLOSE_SIDE)
         start = (float(top - full_side / 2), float(left - full_side / 2))
         view = view._replace(planes=photograph(view.planes, camera, start, 1, rng))
+        away = COARSEST_STRIDE * (last - place[axis] if is_far_side else place[axis])
+        fill_margin(view, axis, margin - away, is_far_side, ink)
         if rng.random() < STAMPED_SHARE:
             burn_in(view, rng)
             small = CLOSE_SIDE // CONTEXT_FACTOR

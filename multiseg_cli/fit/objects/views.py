@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from multiseg_cli.arrays import Bytes, Doubles, Floats, Ints
+from multiseg_cli.arrays import Bytes, Doubles, Floats, Ints, Mask
 from multiseg_cli.engines.swa.learned.objects.outputs import USUAL_DIAMETER
 from multiseg_cli.fit.scenes.surfaces import borders_of, log_uniform
 from multiseg_cli.fit.views import mirror
@@ -17,6 +17,7 @@ from multiseg_cli.regions.adjacency import region_sums
 
 MASKED = -1
 FULL_SCALE = 65535
+SEAM = 3  # In pixels of the view, either side of the picture's frame.
 # The planes of a view's targets. WHOLE is 0 where the view mirrors the picture beyond its frame.
 IS_OBJECT, IS_OUTLINE, DEPTH_SHARE, DOWN, ACROSS, LOG_SIZE, WHOLE, KNOWN = range(8)
 
@@ -87,6 +88,13 @@ def take_view(specimen: Specimen, pose: Pose, side: int) -> View:
     return View(*_warp(octave, *specimen[1:], *pose, inverse, step, side))
 
 
+def is_mirrored(specimen: Specimen, pose: Pose, side: int) -> Mask:
+    """Where a view looks past the picture's frame."""
+    places = np.moveaxis(np.indices((side, side)), 0, 2) + 0.5
+    places = pose.corner + places @ pose.axes.T
+    return ((places < 0) | (places >= specimen.labels.shape)).any(axis=2)
+
+
 @kernel(inline=True, borrows=True)
 def _sample(plane: NDArray[np.unsignedinteger], v: float, u: float) -> float:
     top, left = int(v), int(u)
@@ -131,6 +139,9 @@ def _warp(
                 targets[DOWN, y, x] = inverse[0, 0] * down + inverse[0, 1] * across
                 targets[ACROSS, y, x] = inverse[1, 0] * down + inverse[1, 1] * across
                 targets[WHOLE, y, x] = 0 <= row < rows and 0 <= column < columns
+                # An object and its mirror image look like a touching pair, but have one label.
+                if min(v, u, rows - 1 - v, columns - 1 - u) < SEAM * step:
+                    targets[KNOWN, y, x] = 0
             if x and seen[y, x - 1] != label:
                 targets[IS_OUTLINE, y, x - 1] = targets[IS_OUTLINE, y, x] = 1
             if y and seen[y - 1, x] != label:

@@ -1,4 +1,9 @@
-"""The size at which the object network sees a picture."""
+"""The size at which the object network sees a picture.
+
+With its context, it finds objects from 6 to 400 pixels wide at the picture's own size.
+"""
+
+import numpy as np
 
 from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.learned.layers import Network
@@ -8,10 +13,22 @@ from multiseg_cli.image import Image
 from multiseg_cli.image.scale import working_shape
 
 BEST_DIAMETER = 30.0
+MOST_ZOOM = 2.5  # It has seen few pictures that were enlarged by more.
+MOST_ENLARGED_PIXELS = 4e7
+LEAST_SIDE = 6  # A thinner picture cannot show an object with any ground around it.
 
 
 def map_at_best_size(network: Network, planes: Floats, image: Image, fitted: Fitted) -> ObjectMaps:
-    shape = working_shape(image, fitted.scale)
-    if fitted.diameter:
-        shape = tuple(round(side * BEST_DIAMETER / fitted.diameter) for side in image.shape)
-    return map_objects(network, planes, shape, fitted.views)
+    maps = map_objects(network, planes, network_shape(image, fitted), fitted.views)
+    if min(image.shape) < LEAST_SIDE:
+        maps.foreground[...] = 0
+    return maps
+
+
+def network_shape(image: Image, fitted: Fitted) -> tuple[int, int]:
+    """A given diameter is brought to the one that the network knows best."""
+    if fitted.diameter is None:
+        return working_shape(image, fitted.scale)
+    room = max(np.sqrt(MOST_ENLARGED_PIXELS / image.valid.size), 1)
+    zoom = min(BEST_DIAMETER / fitted.diameter, MOST_ZOOM, room)
+    return max(round(zoom * image.shape[0]), 1), max(round(zoom * image.shape[1]), 1)
