@@ -8,13 +8,11 @@ from multiseg_cli.arrays import Floats
 from multiseg_cli.cues.colour import LUMA
 from multiseg_cli.engines.swa.learned.layers import Network
 from multiseg_cli.engines.swa.learned.objects.channels import object_planes
-from multiseg_cli.engines.swa.learned.objects.maps import map_objects
 from multiseg_cli.engines.swa.learned.objects.outputs import SIZE, USUAL_DIAMETER
 from multiseg_cli.engines.swa.learned.objects.sizing import map_at_best_size
 from multiseg_cli.engines.swa.parameters import Fitted
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import blur, fill_holes, shrink
-from multiseg_cli.image.scale import reduced_shape
+from multiseg_cli.image.resample import blur, fill_holes
 from multiseg_cli.image.stack import Stack, blur_across
 
 GRAIN = 1.0  # Pixels of blur that take off noise and leave the objects.
@@ -34,22 +32,14 @@ class StackMaps(NamedTuple):
 
 
 def map_stack(network: Network, stack: Stack, fitted: Fitted) -> StackMaps:
-    """The channels and the size that the network sees are chosen once, for all the slices."""
-    planes, valid, grain = _object_planes(stack), stack.valid, GRAIN / stack.spacing[0]
-
-    def seen_at(z: int) -> Floats:
-        return fill_holes(blur_across(planes, z, grain, valid), valid[z])
-
-    # A slice of nothing but haze would be taken for one huge object.
-    richest = int(np.argmax([_detail(planes[:, z]) for z in range(len(valid))]))
-    zoom = map_at_best_size(network, seen_at(richest), stack.plane(richest), fitted).zoom
-    shape = max(round(zoom * stack.shape[1]), 1), max(round(zoom * stack.shape[2]), 1)
-
+    """The channels that the network sees are chosen once, for all the slices."""
+    planes, valid, zoom = _object_planes(stack), stack.valid, 1.0
     tone, foreground, depth = (np.zeros(stack.shape, np.float32) for _ in range(3))
     diameter = np.ones(tone[:, ::2, ::2].shape, np.float32)
     for z in np.flatnonzero(valid.any(axis=(1, 2))).tolist():
-        seen = seen_at(z)
-        maps = map_objects(network, seen, shape, fitted.views)
+        seen = fill_holes(blur_across(planes, z, GRAIN / stack.spacing[0], valid), valid[z])
+        maps = map_at_best_size(network, seen, stack.plane(z), fitted)
+        zoom = maps.zoom
         foreground[z], depth[z] = maps.foreground * valid[z], maps.depth * valid[z]
         size = maps.blocks[..., SIZE][np.ix_(maps.rows[::2], maps.columns[::2])]
         diameter[z] = np.exp(size.clip(-4, 6)) * np.float32(USUAL_DIAMETER / zoom)
@@ -70,10 +60,3 @@ def _object_planes(stack: Stack) -> Floats:
     strip = channels.reshape(stack.strip.channels.shape)
     filled = Image(strip, np.ones(strip.shape[1:], bool), stack.strip.is_colour)
     return object_planes(filled).reshape(-1, *stack.shape)
-
-
-def _detail(planes: Floats) -> float:
-    """The energy at scales above the noise's, and under those of haze and uneven light."""
-    valid = np.ones(planes.shape[1:], bool)
-    blocks = shrink(np.ascontiguousarray(planes), valid, reduced_shape(valid.shape, 4))[0]
-    return float(np.square(blocks - blur(blocks, 2)).sum())
