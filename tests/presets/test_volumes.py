@@ -135,12 +135,18 @@ def test_nuclei_are_counted(scene):
     assert score_objects(labels, truth).precision >= 0.7
 
 
-def test_dark_objects_and_hollow_ones_are_counted_too():
+def test_dark_objects_are_counted_too():
     volume, truth = nuclei(6, radius=12, count=6)
-    rims = ndimage.maximum_filter(truth, (1, 3, 3)) != ndimage.minimum_filter(truth, (1, 3, 3))
-    for each in (2000 - volume, noisy(ndimage.gaussian_filter(1.0 * rims, 0.7))):
-        labels = segment_volume(each, "swa-objects", voxel_size=(2, 1, 1)).cut()
-        assert score_objects(labels, truth).precision >= 0.7
+    labels = segment_volume(2000 - volume, "swa-objects", voxel_size=(2, 1, 1)).cut()
+    assert score_objects(labels, truth).precision >= 0.7
+
+
+def test_the_dark_inside_of_a_stained_shell_is_not_trimmed_away():
+    truth = nuclei(6, radius=12, count=6)[1]
+    shells = ndimage.maximum_filter(truth, 3) != ndimage.minimum_filter(truth, 3)
+    volume = noisy(ndimage.gaussian_filter(0.3 * shells, 0.7))
+    labels = segment_volume(volume, "swa-objects", voxel_size=(2, 1, 1)).cut()
+    assert np.mean(labels[(truth > 0) & (volume < 0.03)] > 0) > 0.7
 
 
 def test_an_engine_s_own_ground_stays_the_ground():

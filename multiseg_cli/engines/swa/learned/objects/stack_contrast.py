@@ -13,7 +13,9 @@ from multiseg_cli.image.resample import blur, resize
 from multiseg_cli.image.scale import reduced_shape
 from multiseg_cli.image.stack import Stack
 
-LEAST_POLARITY = 0.5  # Under this, tone says nothing of where the objects are.
+# Tone tells where objects are if their middles stand out by this share of their mean contrast.
+# Solid ones give over 1, and stained shells about a half.
+LEAST_POLARITY = 0.8
 HAZE_LEVEL, HAZE_WIDTH = 0.5, 2.0  # In contrasts and diameters of the bright objects
 GRAIN_DEVIATIONS, MOST_GRAIN = 2.5, 0.25  # The latter as a share of the bright objects' contrast
 LEAST_HAZE_WIDTH = 32.0
