@@ -225,3 +225,17 @@ def test_two_thousand_images_load_only_what_is_in_view(page):
     assert len(loaded) < 400
     page.go_back()
     page.wait_for_function("scrollY > 50000")
+
+
+def test_a_volume_is_recut_on_its_sheet_and_counted_in_voxels(page):
+    np.save("a.npy", np.stack([blocks(cell=12)] * 4)[..., None])
+    multiseg("run", "a.npy", "--volume", "-k", 12, "-o", "out")
+    show(page)
+    open_first(page)
+    assert page.inner_text("#facts").startswith("48×36×4")
+    box = page.locator("#canvas").bounding_box()
+    page.mouse.move(box["x"] + 0.05 * box["width"], box["y"] + 0.2 * box["height"])
+    assert page.inner_text("#region") == "Region 1 · 576 voxels (8.33%)"
+    page.fill("#count", "1")
+    page.mouse.move(box["x"] + 0.55 * box["width"], box["y"] + 0.7 * box["height"])
+    assert page.inner_text("#region") == "Region 1 · 6,912 voxels (100%)"
