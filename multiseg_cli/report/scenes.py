@@ -25,7 +25,8 @@ from multiseg_cli.files.records import Record
 from multiseg_cli.files.source import Origin, ReadOptions
 from multiseg_cli.files.write.painting import paint_overlay, shown_planes
 from multiseg_cli.files.write.volumes.sheet import Sheet
-from multiseg_cli.regions.hierarchy import Hierarchy, relabel
+from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.segmentation import Segmentation
 
 # About what a screen can show.
 MOST_PIXELS = 2_000_000
@@ -60,12 +61,12 @@ def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
     if first is None:
         thumbnail = _as_bytes(_resize(planes, small))
     else:
-        cut = first.leaf_labels(k=record.cuts[0]["regions"])
-        labels = relabel(sampled(first.leaves, small), cut)
+        labels = sampled(_saved_cut(first, record) if is_dump else first.leaves, small)
         thumbnail = paint_overlay(_resize(planes, small), labels, opacity=THUMBNAIL_TINT)
     atomic.write_bytes(asset.with_suffix(".jpg"), _jpeg(thumbnail))
     scene = {
         "picture": "data:image/jpeg;base64," + base64.b64encode(_jpeg(_as_bytes(planes))).decode(),
+        "opening": _opening_count(first, record) if first and is_dump else None,
         "layers": [
             {
                 "file": shell_word(file),
@@ -116,6 +117,18 @@ def _read_layers(folder: Path, record: Record) -> dict[str, Hierarchy]:
         if list(layer.leaves.shape) != record.shape or layer.leaf_count > layer.leaves.size:
             raise InputError(f"{file} does not match its record")
     return layers
+
+
+def _saved_cut(hierarchy: Hierarchy, record: Record) -> Ints:
+    cut = {key: value for key, value in record.cuts[0].items() if key != "regions"}
+    segmentation = Segmentation(hierarchy, has_objects=record.has_objects)
+    return segmentation.cut(**cut, min_size=record.min_size)
+
+
+def _opening_count(hierarchy: Hierarchy, record: Record) -> int:
+    """The saved cut's count before its limits. The count after them would give another cut."""
+    cut = record.cuts[0]
+    return int(hierarchy.leaf_labels(k=cut.get("k"), threshold=cut.get("threshold")).max())
 
 
 def _origin_of(record: Record) -> Origin:

@@ -42,12 +42,13 @@ function present(scene) {
   shown.scene = scene;
   byId("canvas").hidden = false;
   if (scene.layers.length) {
-    const stops = (shown.stops = sliderStops(scene.layers, shown.image.regions));
+    const opening = scene.opening ?? shown.image.regions;
+    const stops = (shown.stops = sliderStops(scene.layers, opening));
     for (const id of ["controls", "region", "recipe"]) byId(id).hidden = false;
     Object.assign(byId("slider"), { max: stops.length - 1, disabled: stops.length < 2 });
     Object.assign(byId("count"), { min: stops[0], max: stops.at(-1) });
     byId("finest").textContent = `up to ${number(stops.at(-1))}`;
-    setCount(shown.image.regions);
+    setCount(opening);
     byId("slider").focus();
   }
   fitCanvas();

@@ -239,3 +239,15 @@ def test_a_volume_is_recut_on_its_sheet_and_counted_in_voxels(page):
     page.fill("#count", "1")
     page.mouse.move(box["x"] + 0.55 * box["width"], box["y"] + 0.7 * box["height"])
     assert page.inner_text("#region") == "Region 1 · 6,912 voxels (100%)"
+
+
+def test_a_cut_that_dropped_regions_opens_as_that_cut_and_its_card_shows_what_was_kept(page):
+    picture = blocks(cell=16)
+    run(save("a.png", picture), "-k", 12, "--exclude-edges", "-o", "out")
+    show(page)
+    assert "2 regions" in page.locator(".card").first.text_content()
+    [thumbnail] = Path("out/report").glob("*.jpg")
+    is_tinted = np.ptp(at_block_centres(iio.imread(thumbnail)), axis=2) > 8
+    np.testing.assert_array_equal(is_tinted, at_block_centres(iio.imread("out/labels/a.png")) > 0)
+    open_first(page)
+    assert page.input_value("#count") == "12"
