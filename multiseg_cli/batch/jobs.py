@@ -12,7 +12,7 @@ from typing import Literal
 
 from multiseg_cli import __version__
 from multiseg_cli.batch.inputs import Input
-from multiseg_cli.batch.request import Cut, Request, Targets
+from multiseg_cli.batch.request import Cut, Request, Targets, kind_of
 from multiseg_cli.batch.slot import Slot, describe_clash, folder_of
 from multiseg_cli.batch.staging import Log, Staged, stage
 from multiseg_cli.errors import InputError, MultisegError, UsageError
@@ -198,7 +198,13 @@ class Job(ABC):
             timings={step: round(seconds, 5) for step, seconds in log.timings.items()},
             keys=plan.keys,
             has_objects=result.segmentation.has_objects,
+            unmeasured=[] if result.source else list(filter(_measures, staged.files)),
         )
+
+
+def _measures(path: str) -> bool:
+    kind = kind_of(folder_of(path))
+    return kind is not None and kind.measures
 
 
 def frame_stem(stem: str, frame: int | None) -> str:

@@ -73,6 +73,7 @@ class Slot:
         same_cut = self.record.keys["cut"] == keys["cut"]
         fitting = [path for path in self.record.outputs if same_cut or not _depends_on_cut(path)]
         broken = {folder_of(p) for p in fitting if not self._state(p, self.record).is_usable}
+        broken.update(map(folder_of, self.record.unmeasured))  # The source may be back.
         return {path for path in fitting if folder_of(path) not in broken}
 
     def keep_only(self, kept: Collection[str], inputs: Collection[Path]) -> None:

@@ -46,6 +46,8 @@ class Record:
     # SHA-256 by the same paths as ``outputs``. Release 0.1.0 kept none.
     digests: dict[str, str] = dataclasses.field(default_factory=dict)
     has_objects: bool = False  # The regions are things to count, on a ground.
+    # The outputs that lack the channels' values, as the source could not be read.
+    unmeasured: list[str] = dataclasses.field(default_factory=list)
     format: int = FORMAT
 
     def output(self, folder_name: str) -> str | None:

@@ -19,7 +19,7 @@ _PREFIXES = {
 }
 _SPELLINGS = {
     **{long + end: f"{short}m" for long, short in _PREFIXES.items() for end in ("metre", "meter")},
-    **dict.fromkeys(["μm", "\\u00b5m", "micron"], "um"),
+    **dict.fromkeys(["μm", "\\u00b5m", "\\xb5m", "micron"], "um"),
     **dict.fromkeys(["å", "\\u00c5", "a", "angstrom", "ångström"], "Å"),
     **{"inch": "in", "inche": "in", "foot": "ft", "feet": "ft"},
 }

@@ -142,3 +142,23 @@ def test_python_takes_any_labels_and_refuses_what_does_not_fit():
             region_table(*arguments)
     with pytest.raises(UsageError, match="then a unit"):
         region_table(labels, pixel_size=0.5)
+
+
+def test_outlines_cut_without_the_source_gain_its_values_when_it_returns():
+    run(save("a.png"), "-o", "out")
+    cut = ("cut", "out", "--save", "outlines", "-o", "again")
+    Path("a.png").rename("away.png")
+    for _ in range(2):
+        assert "left out the channels' values" in multiseg(*cut).stderr
+    assert "mean_1" not in features("again/outlines/a.geojson")[0]["properties"]
+    Path("away.png").rename("a.png")
+    assert multiseg(*cut).stderr.startswith("multiseg: 1 done")
+    assert "mean_1" in features("again/outlines/a.geojson")[0]["properties"]
+    assert "1 already done" in multiseg(*cut).stderr
+
+
+def test_labels_name_their_unit_as_imagej_spells_it():
+    run(save("a.tif"), "--pixel-size", "2Å", "-o", "out")
+    assert b"unit=\\u00C5\n" in Path("out/labels/a.tif").read_bytes()
+    run("out/labels/a.tif", "--save", "regions", "-o", "again")
+    assert ",Å^2," in Path("again/regions.csv").read_text(encoding="utf-8")

@@ -63,7 +63,7 @@ def _placement(metadata: Metadata, slices: int | None) -> dict[str, Any]:
                 tags["resolution"] = _per_unit(width), _per_unit(height)
                 tags["resolutionunit"] = RESOLUTION_UNITS.get(unit, "NONE")
                 if unit not in RESOLUTION_UNITS or (slices and metadata.z_spacing):
-                    note["unit"] = unit.encode("unicode_escape").decode()
+                    note["unit"] = "".join(c if c.isascii() else f"\\u{ord(c):04X}" for c in unit)
                 if slices and "unit" in note:  # Without one, readers would take it to be 1.
                     note["spacing"] = (metadata.z_spacing or 0) * factor
                 break
