@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files.read.boundary_maps import scale_boundary_map
 from multiseg_cli.files.read.guesses import (
     MOST_COLOUR_CHANNELS,
     MOST_UNNAMED_CHANNELS,
-    alpha_notes,
-    as_frames,
-    looks_like_alpha,
+    as_picture,
+    without_alpha,
 )
 from multiseg_cli.image import Image
 from multiseg_cli.presets import Preset, load_preset, preset_names
@@ -40,7 +38,7 @@ def segment(
 ) -> Segmentation:
     """Segment (H, W) or (H, W, C) values of any depth. ``.cut(k=10)`` then gives the labels.
 
-    More than 16 channels could be a width, so give them as (1, H, W, C). ``mask`` is (H, W) and
+    A C so long that the array could be a stack needs ``is_colour=False``. ``mask`` is (H, W) and
     non-zero on the pixels to segment; NaN pixels and a masked array's are left out too. ``edges``
     is another detector's (H, W) boundary map, scaled as for ``--edges``. ``overrides`` changes the
     preset by dotted key. ``value_range`` fixes the values that count as black and white. Three
@@ -48,10 +46,8 @@ def segment(
     Each of the result's ``notes`` is also given as a warning.
     """
     preset = _checked_preset(preset, overrides, value_range)
-    pixels = _one_frame(np.asarray(array))
-    if mask is not None and np.shape(mask) != pixels.shape[:2]:
-        raise InputError(f"the mask is {np.shape(mask)}, the image {pixels.shape[:2]}")
-    pixels, valid, notes = _masked(pixels, array, mask, is_colour)
+    pixels = as_picture(np.asarray(array), has_bands=is_colour is False)
+    pixels, valid, notes = without_alpha(pixels, array, mask, is_colour)
     strength = None if edges is None else scale_boundary_map(np.asarray(edges))
     image = Image.from_array(
         pixels, valid=valid, is_colour=is_colour, value_range=value_range, edges=strength
@@ -85,9 +81,7 @@ def segment_volume(
     if not (is_three and np.all((sides > 0) & np.isfinite(sides))):
         raise UsageError(f"voxel_size must be (z, y, x), each above 0, not {voxel_size!r}")
     voxels = _slices(np.asarray(array))
-    if mask is not None and np.shape(mask) not in (voxels.shape[:3], voxels.shape[1:3]):
-        raise InputError(f"the mask is {np.shape(mask)}, the volume {voxels.shape[:3]}")
-    voxels, valid, notes = _masked(voxels, array, mask, is_colour)
+    voxels, valid, notes = without_alpha(voxels, array, mask, is_colour)
     stack = Stack.from_array(
         voxels,
         voxel_size=sides.tolist(),
@@ -115,25 +109,6 @@ def _checked_preset(
     return preset
 
 
-def _masked(
-    pixels: NDArray[Any], given: ArrayLike, mask: ArrayLike | None, is_colour: bool | None
-) -> tuple[NDArray[Any], Mask, tuple[str, ...]]:
-    """The pixels without any alpha, which of them count, and notes on what was guessed."""
-    valid = np.ones(pixels.shape[:-1], bool)
-    if mask is not None:
-        valid &= np.asarray(mask) != 0
-    if isinstance(given, np.ma.MaskedArray):
-        valid &= ~np.ma.getmaskarray(given).reshape(pixels.shape).any(axis=-1)
-    notes: tuple[str, ...] = ()
-    if pixels.shape[-1] == 4 and pixels.dtype.kind in "buif":
-        is_guessed = is_colour is None and looks_like_alpha(pixels[..., 3], is_marked=False)
-        if is_colour or is_guessed:
-            pixels, opaque = pixels[..., :3], pixels[..., 3] != 0
-            valid &= opaque
-            notes = alpha_notes(opaque, 4, "is_colour=False") if is_guessed else ()
-    return pixels, valid, notes
-
-
 def _with_warnings(segmentation: Segmentation, notes: tuple[str, ...]) -> Segmentation:
     notes += segmentation.notes
     for note in notes:
@@ -153,10 +128,3 @@ def _slices(array: NDArray[Any]) -> NDArray[Any]:
         f"cannot tell the axes of an array of shape {array.shape}; "
         "arrange it as (slices, height, width, channels), with 1 for an axis it lacks"
     )
-
-
-def _one_frame(array: NDArray[Any]) -> NDArray[Any]:
-    frames = as_frames(array)
-    if len(frames) != 1:
-        raise InputError(f"an array of shape {array.shape} is {len(frames)} frames; give one")
-    return frames[0]

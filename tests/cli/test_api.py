@@ -62,9 +62,15 @@ def test_ambiguous_axes_get_the_message_that_a_file_would(shape):
     assert f"a.npy: {refusal.value}" in run("a.npy", status=1).stderr.splitlines()
 
 
-def test_many_channels_are_given_as_one_frame():
+def test_many_channels_are_bands_if_they_are_said_or_seen_to_be():
     cube = np.dstack([blocks(seed, cell=8) for seed in range(20)])
-    assert segment(cube[np.newaxis], "trial.yaml").cut().shape == (24, 32)
+    expected = segment(cube[np.newaxis], "trial.yaml").cut()
+    assert expected.shape == (24, 32)
+    assert np.array_equal(segment(cube, "trial.yaml", is_colour=False).cut(), expected)
+    wide = cube.repeat(2, 0).repeat(2, 1)
+    assert np.array_equal(segment(wide, "trial.yaml").cut()[::2, ::2], expected)
+    with pytest.raises(InputError, match="channels first"):
+        segment(np.zeros((3, 40, 50)), "trial.yaml", is_colour=False)
 
 
 def test_each_note_is_a_warning_at_the_callers_line(monkeypatch):

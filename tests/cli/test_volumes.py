@@ -14,6 +14,7 @@ from batch.harness import PLUGIN, blocks, files, multiseg, record, save
 from skimage import measure
 from volume_scenes import nuclei
 
+from multiseg_cli import overlay, region_table
 from multiseg_cli.batch.inputs import find_images
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.segmenting import Recipe
@@ -83,6 +84,55 @@ def test_a_stack_with_no_size_gets_a_note_and_can_be_given_one(given, size):
     assert "cubes" not in bands("a.npy", "--volume", "--pixel-size", given, "-o", "out").stderr
     metadata = read_source(Path("out/labels/a.tif"), 1).metadata
     assert (*metadata.pixel_size, metadata.z_spacing) == size
+
+
+@pytest.mark.parametrize(
+    "shape", [(3, 20, 24), (4, 20, 24), (8, 20, 24), (40, 40, 18), (48, 40, 18)]
+)
+def test_unnamed_axes_are_the_z_stack_that_the_flag_says(shape):
+    voxels = np.zeros(shape, np.uint16)
+    voxels[1:, 2:8, 3:9], voxels[:2, 11:18, 10:16] = 3000, 1500
+    expected, kept = measure.label(voxels + 1), np.ones(shape, bool)
+    kept[-1, -1] = False
+    Path("in").mkdir()
+    np.save("in/bare.npy", voxels)
+    np.save("mask.npy", kept)
+    tifffile.imwrite("in/plain.tif", voxels, photometric="minisblack", metadata=None)
+    tifffile.imwrite("in/channels.tif", np.stack([voxels] * 2, axis=1 if len(voxels) > 4 else 3))
+    # As tifffile stores a bare array of three or four slices.
+    stored = {"photometric": "rgb", "planarconfig": "separate"} if len(voxels) <= 4 else {}
+    tifffile.imwrite("in/shaped.tif", voxels, **stored)
+    tifffile.imwrite("in/packed.tif", voxels, compression="zlib", **stored)
+    bands("in", "--volume", "--mask", "mask.npy", "-k", 3, "-o", "out")
+    multiseg("cut", "out", "-k", 3, "--save", "labels,regions", "-o", "again")
+    for name in ("bare", "plain", "channels", "shaped", "packed"):
+        np.testing.assert_array_equal(tifffile.imread(f"again/labels/{name}.tif"), expected * kept)
+        assert [row["mean_1"] for row in rows(f"again/regions/{name}.csv")] == [
+            "0.0",
+            "1500.0",
+            "3000.0",
+        ]
+
+
+def test_a_colour_picture_stays_one_plane_and_a_doubtful_array_is_refused():
+    colour = np.stack([blocks(seed) for seed in range(3)])
+    planar = {"photometric": "rgb", "planarconfig": "separate"}
+    tifffile.imwrite("named.tif", colour, metadata={"axes": "SYX"}, **planar)
+    tifffile.imwrite("plain.tif", colour, metadata=None, **planar)
+    np.save("last.npy", np.moveaxis(colour, 0, 2))
+    np.save("film.npy", np.zeros((2, 18, 20, 24)))
+    done = bands("named.tif", "plain.tif", "last.npy", "film.npy", "--volume", "-o", "o", status=1)
+    assert "film.npy: cannot tell frames from channels" in done.stderr
+    assert [record("o", name)["shape"] for name in ("named", "plain", "last")] == [[1, 12, 16]] * 3
+
+
+def test_python_gives_the_table_and_the_overlay_of_a_volume():
+    save_stack("a.tif")
+    bands("a.tif", "--volume", "-k", 4, "--save", "regions,overlay-png", "-o", "out")
+    table = region_table(LABELS, VOLUME, pixel_size="0.5,0.25,2um")
+    for i, row in enumerate(rows("out/regions.csv")):
+        assert row == {"image": "a"} | {name: str(column[i]) for name, column in table.items()}
+    np.testing.assert_array_equal(overlay(LABELS, VOLUME), iio.imread("out/overlay-png/a.png"))
 
 
 def test_time_points_are_separate_jobs():

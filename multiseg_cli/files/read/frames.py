@@ -26,20 +26,20 @@ _stacks_lock = threading.Lock()
 class _Stack:
     """An open file that threads take turns at. It is closed when dropped, or before exit."""
 
-    def __init__(self, path: Path) -> None:
-        self.decoder, self.lock = open_decoder(path), threading.Lock()
+    def __init__(self, path: Path, volume: bool) -> None:
+        self.decoder, self.lock = open_decoder(path, volume=volume), threading.Lock()
         weakref.finalize(self, self.decoder.close)
 
 
-def read_header(path: Path) -> Header:
-    with explained(), _opened(path, keep=True) as decoder:
+def read_header(path: Path, *, volume: bool = False) -> Header:
+    with explained(), _opened(path, volume, keep=True) as decoder:
         return decoder.header
 
 
 def read_frame(
     path: Path, frame: int | None, options: ReadOptions, *, indices: bool = False
 ) -> Frame:
-    with explained(), _opened(path, keep=frame is not None) as decoder:
+    with explained(), _opened(path, options.volume, keep=frame is not None) as decoder:
         check_size(decoder.header, options.max_pixels)
         count = decoder.header.frames
         if frame is None and count > 1:
@@ -56,18 +56,18 @@ def read_frame(
 
 
 @contextlib.contextmanager
-def _opened(path: Path, *, keep: bool) -> Iterator[Decoder]:
+def _opened(path: Path, volume: bool, *, keep: bool) -> Iterator[Decoder]:
     """Stacks stay open between frames, or finding each frame would cost a pass over the file."""
     if keep:
         with _stacks_lock:
-            stack = _open_stack(path.absolute(), file_version(path))
+            stack = _open_stack(path.absolute(), file_version(path), volume)
         with stack.lock:
             yield stack.decoder
     else:
-        with contextlib.closing(open_decoder(path)) as decoder:
+        with contextlib.closing(open_decoder(path, volume=volume)) as decoder:
             yield decoder
 
 
 @functools.lru_cache(maxsize=4)
-def _open_stack(path: Path, version: tuple[int, ...]) -> _Stack:
-    return _Stack(path)
+def _open_stack(path: Path, version: tuple[int, ...], volume: bool) -> _Stack:
+    return _Stack(path, volume)

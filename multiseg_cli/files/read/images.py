@@ -34,7 +34,7 @@ def probe(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS, volume: bool = Fa
 
     Like every function here it raises InputError with the cause; the caller names the file.
     """
-    with explained(), contextlib.closing(open_decoder(path)) as decoder:
+    with explained(), contextlib.closing(open_decoder(path, volume=volume)) as decoder:
         check_size(decoder.header, max_pixels, decoder.header.slices if volume else 1)
         return decoder.header
 

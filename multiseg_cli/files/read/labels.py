@@ -27,7 +27,8 @@ def read_labels(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Ints:
 
 def read_label_stack(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Ints:
     """The same for (Z, H, W) labels. One image is one slice."""
-    return _as_labels(read_stack(path, None, ReadOptions(max_pixels=max_pixels), indices=True))
+    options = ReadOptions(max_pixels=max_pixels, volume=True)
+    return _as_labels(read_stack(path, None, options, indices=True))
 
 
 def _as_labels(decoded: Frame) -> Ints:

@@ -31,7 +31,7 @@ def read_layer(
 ) -> Frame:
     """Read a mask or boundary map: one for all of a stack's frames, or one for each."""
     try:
-        if frame is not None and read_header(path).frames == 1:
+        if frame is not None and read_header(path, volume=options.volume).frames == 1:
             frame = None
         layer = read_frame(path, frame, dataclasses.replace(options, channels=None))
     except InputError as error:

@@ -58,7 +58,7 @@ def read_stack_edges(
 
 
 def _frames_of(path: Path, number: int | None, options: ReadOptions) -> list[int | None]:
-    header = read_header(path)
+    header = read_header(path, volume=options.volume)
     check_size(header, options.max_pixels, header.slices)
     stacks = [stack.frames for stack in header.z_stacks]
     if number is None and len(stacks) > 1:
@@ -74,12 +74,12 @@ def _layer_frames(
     """A layer has one frame for all, one for each of the file's, or one for each slice."""
     frames = _frames_of(source, number, options)
     try:
-        count = read_header(path).frames
+        count = read_header(path, volume=options.volume).frames
     except InputError as error:
         raise InputError(f"the {role} {path}: {error}") from error
     if count == 1:
         return [None]
-    if count == read_header(source).frames:
+    if count == read_header(source, volume=options.volume).frames:
         return frames
     if count != len(frames):
         raise InputError(f"the {role} {path} has {count} frames, the volume {len(frames)} slices")

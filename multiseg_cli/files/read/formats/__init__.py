@@ -17,7 +17,8 @@ for library in ("imagecodecs", "tifffile"):  # What matters of their warnings is
     logging.getLogger(library).addHandler(logging.NullHandler())
 
 
-def open_decoder(path: Path) -> Decoder:
+def open_decoder(path: Path, *, volume: bool = False) -> Decoder:
+    """With ``volume``, unnamed axes that could be slices are slices."""
     if path.exists() and not path.is_file():
         raise InputError("not a regular file")
     with path.open("rb") as file:
@@ -29,11 +30,11 @@ def open_decoder(path: Path) -> Decoder:
     if start.startswith(TIFF_SIGNATURES):
         from multiseg_cli.files.read.formats.tiff import TiffDecoder
 
-        return TiffDecoder(path)
+        return TiffDecoder(path, volume=volume)
     if start.startswith(NPY_SIGNATURE):
         from multiseg_cli.files.read.formats.npy import NpyDecoder
 
-        return NpyDecoder(path)
+        return NpyDecoder(path, volume=volume)
     if start.startswith((JPEG2000_BOXES, JPEG2000_CODESTREAM)):
         from multiseg_cli.files.read.formats.jpeg2000 import Jpeg2000Decoder
 

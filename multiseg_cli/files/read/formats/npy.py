@@ -1,4 +1,4 @@
-"""NumPy arrays: (H, W), (H, W, C), or (N, H, W, C) for a stack."""
+"""NumPy arrays: (H, W), (H, W, C), or (N, H, W, C) for a stack; for a volume, also (Z, H, W)."""
 
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from multiseg_cli.files.source import Header, ZStack
 
 
 class NpyDecoder(Decoder):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, volume: bool) -> None:
         array = np.load(path, mmap_mode="r", allow_pickle=False)
         if array.dtype.kind not in "buif":
             raise InputError(f"an array of {array.dtype} is not an image")
-        self._frames = as_frames(array)
+        self._frames = as_frames(array, volume=volume)
         frames, height, width, channels = self._frames.shape
         stacks = (ZStack(1, range(1, frames + 1)),) if frames > 1 else ()
         self.header = Header(height, width, channels, frames, stacks)

@@ -36,8 +36,8 @@ SLIDE_EXTRAS = ("Thumbnail", "Label", "Macro", "Map", "Probability")
 class TiffDecoder(Decoder):
     gdal_driver = "GTiff"
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, volume: bool) -> None:
+        self._path, self._volume = path, volume
         self._metadata: dict[int, Metadata] = {}
         self._file = _open_alone(path)
         try:
@@ -78,7 +78,7 @@ class TiffDecoder(Decoder):
         is_tinted = self._file.is_imagej and page.samplesperpixel == 1
         if not (is_tinted or (wanted.indices and pixels.shape[2] == 1)):
             pixels = as_seen(pixels, page)
-        is_colour = pixels.shape[2] == 3 and not has_named_channels(series)
+        is_colour = pixels.shape[2] == 3 and not has_named_channels(series, self._volume)
         return dataclasses.replace(frame, pixels=pixels, is_colour=is_colour)
 
     def close(self) -> None:
@@ -89,17 +89,19 @@ class TiffDecoder(Decoder):
         tiff_damage.check_series(file)
         self._series = [series for series in file.series if not _is_extra(series)]
         self._series = self._series or file.series[:1]
-        headers = [series_header(series) for series in self._series]
+        headers = [series_header(series, self._volume) for series in self._series]
         self._first_frames = [0, *itertools.accumulate(header.frames for header in headers)]
         largest = max(headers, key=lambda header: header.pixels)
         channels = max(header.channels for header in headers)
         self.header = largest._replace(
-            channels=channels, frames=self._first_frames[-1], z_stacks=z_stacks(self._series)
+            channels=channels,
+            frames=self._first_frames[-1],
+            z_stacks=z_stacks(self._series, self._volume),
         )
 
     def _read_values(self, series: Any, frame: int) -> NDArray[Any]:
         """Read one frame as (H, W, C), touching only its own pages."""
-        roles, shape = axis_roles(series), series.shape
+        roles, shape = axis_roles(series, self._volume), series.shape
         counts = [size if role == "F" else 1 for role, size in zip(roles, shape, strict=True)]
         index = tuple(
             slice(at, at + 1) if role == "F" else slice(None)

@@ -8,18 +8,16 @@ from typing import Any
 from tifffile import PHOTOMETRIC
 
 from multiseg_cli.errors import InputError
-from multiseg_cli.files.read.guesses import pages_are_rows
+from multiseg_cli.files.read.guesses import MOST_COLOUR_CHANNELS, pages_are_rows
 from multiseg_cli.files.source import Header, ZStack
 
 CHANNEL_AXES = "CSE"  # Channel, sample, wavelength.
 UNNAMED_AXES = "QI"
 
 
-def axis_roles(series: Any) -> str:
+def axis_roles(series: Any, volume: bool) -> str:
     """For each axis: Y, X, C for channels, or F for frames."""
-    axes, shape = series.axes, series.shape
-    if axes.endswith("QYX") and pages_are_rows(*shape[-3:]):
-        axes = axes[:-3] + "YXS"  # An (H, W, C) array, which tifffile stores as H pages.
+    axes = _axes(series, volume)
     if "Y" not in axes or "X" not in axes:
         raise InputError(f"a TIFF with axes {axes} is not a picture")
     last = axes.index("X")
@@ -29,8 +27,21 @@ def axis_roles(series: Any) -> str:
     )
 
 
-def series_header(series: Any) -> Header:
-    axes = list(zip(axis_roles(series), series.shape, strict=True))
+def _axes(series: Any, volume: bool) -> str:
+    """tifffile's axes, but for those of a bare array that it stored as something else."""
+    axes, shape = series.axes, series.shape
+    if axes.endswith("QYX") and pages_are_rows(shape[-3], shape[-2], shape[-1], volume=volume):
+        return axes[:-3] + "YXS"  # An (H, W, C) array, stored as H pages.
+    if volume and axes == "QQYX" and shape[1] <= MOST_COLOUR_CHANNELS < shape[0]:
+        return "QCYX"  # Far likelier than a long film of a few slices.
+    if volume and axes == "SYX" and series.kind == "shaped":
+        is_named = '"axes"' in series.keyframe.description
+        return axes if is_named else "QYX"  # Three or four slices, stored as planes of colour.
+    return axes
+
+
+def series_header(series: Any, volume: bool) -> Header:
+    axes = list(zip(axis_roles(series, volume), series.shape, strict=True))
     height, width, channels, frames = (
         math.prod(size for role, size in axes if role == wanted) for wanted in "YXCF"
     )
@@ -38,21 +49,22 @@ def series_header(series: Any) -> Header:
     return Header(height, width, 3 if is_palette else channels, frames)
 
 
-def z_stacks(all_series: Sequence[Any]) -> tuple[ZStack, ...]:
+def z_stacks(all_series: Sequence[Any], volume: bool) -> tuple[ZStack, ...]:
     """Pages with no named axis are slices, as in ImageJ, even if each was written by itself."""
-    counts = [series_header(series).frames for series in all_series]
+    counts = [series_header(series, volume).frames for series in all_series]
     if sum(counts) == 1:
         return ()
     is_alike = len({(series.shape, series.dtype) for series in all_series}) == 1
     if is_alike and max(counts) == 1 and all_series[0].kind != "ome":
         return (ZStack(1, range(1, len(counts) + 1)),)
     firsts = itertools.accumulate(counts, initial=1)
-    return tuple(itertools.chain.from_iterable(map(_series_stacks, all_series, firsts)))
+    placed = zip(all_series, firsts, strict=False)
+    return tuple(each for series, first in placed for each in _series_stacks(series, first, volume))
 
 
-def _series_stacks(series: Any, first: int) -> Iterator[ZStack]:
+def _series_stacks(series: Any, first: int, volume: bool) -> Iterator[ZStack]:
     """Unnamed axes stand in for those that are missing: the last for Z, and the next for T."""
-    axes = zip(series.axes, series.shape, axis_roles(series), strict=True)
+    axes = zip(_axes(series, volume), series.shape, axis_roles(series, volume), strict=True)
     kept = [(name, size) for name, size, role in axes if role == "F" and size > 1]
     names, sizes = "".join(name for name, _ in kept), [size for _, size in kept]
     unnamed = [i for i, name in enumerate(names) if name in UNNAMED_AXES]
@@ -65,6 +77,7 @@ def _series_stacks(series: Any, first: int) -> Iterator[ZStack]:
             yield ZStack(offset // steps[t] % sizes[t] + 1, frames)
 
 
-def has_named_channels(series: Any) -> bool:
+def has_named_channels(series: Any, volume: bool) -> bool:
     """Stains and wavelengths, as against the samples of a pixel."""
-    return any(a in "CE" and size > 1 for a, size in zip(series.axes, series.shape, strict=True))
+    axes = zip(_axes(series, volume), series.shape, strict=True)
+    return any(axis in "CE" and size > 1 for axis, size in axes)
