@@ -144,8 +144,9 @@ def earlier_folder(monkeypatch):
 
 @pytest.mark.usefixtures("earlier_folder")
 def test_records_without_digests_open_whole_and_resume():
+    added = {"digests": {}, "has_objects": False, "unmeasured": []}
     for opened in read_records(Path("out")):
-        assert vars(opened) == record("out", opened.stem) | {"digests": {}, "has_objects": False}
+        assert vars(opened) == record("out", opened.stem) | added
     labels_only = ("in", "--save", "labels", "-o", "out", "-k", "3")
     assert "0 done, 2 already done" in run(*labels_only).stderr
     harm(Path("out/regions/a.csv"), "zeroed")
