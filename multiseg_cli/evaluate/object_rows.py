@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from multiseg_cli.arrays import Ints
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.evaluate.loading import naming
@@ -19,10 +17,7 @@ from multiseg_cli.evaluate.tables import Figures
 from multiseg_cli.evaluate.truth import check_shape
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.read.folders import list_files
-from multiseg_cli.files.read.frames import read_header
-from multiseg_cli.files.read.labels import read_label_stack
 from multiseg_cli.files.source import IMAGE_SUFFIXES
-from multiseg_cli.regions.pieces import label_pieces
 
 HEADINGS = {
     "precision": "precision",
@@ -50,9 +45,9 @@ def find_object_results(path: Path, kind: str | None) -> Results:
 def score_object_row(results: Results, pairs: list[Pair], *, jobs: int) -> Figures:
     def score(pair: Pair) -> ObjectScores:
         with naming(pair.truth):
-            truth = _read(pair.truth)
+            truth = read_objects(pair.truth)
         with naming(file := pair.files[0]):
-            labels = _read(file) if results.kind == "labels" else _own_cut(file)
+            labels = read_objects(file) if results.kind == "labels" else _own_cut(file)
             check_shape(labels.shape, truth.shape)
         return score_objects(labels, truth)
 
@@ -60,17 +55,6 @@ def score_object_row(results: Results, pairs: list[Pair], *, jobs: int) -> Figur
     by_image = {stem: score._asdict() for stem, score in scores.items()}
     summary = summarise_objects(list(scores.values()))._asdict()
     return Figures(str(results.path), results.kind, summary, by_image, HEADINGS)
-
-
-def _read(path: Path) -> Ints:
-    """An image, or a z-stack. In a mask of one value, each connected piece is an object."""
-    if read_header(path).frames == 1:
-        return read_objects(path)
-    labels = read_label_stack(path)
-    values = np.union1d(labels, 0)
-    if len(values) == 2:
-        return label_pieces(labels)[0]
-    return np.searchsorted(values, labels).astype(np.int32) if values[-1] > labels.size else labels
 
 
 def _own_cut(dump: Path) -> Ints:

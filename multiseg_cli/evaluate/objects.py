@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from multiseg_cli.arrays import Doubles, Ints
-from multiseg_cli.files.read.labels import read_labels
+from multiseg_cli.files.read.frames import read_header
+from multiseg_cli.files.read.labels import read_label_stack, read_labels
 from multiseg_cli.regions.pieces import label_pieces
 
 THRESHOLDS = np.arange(10, 20) / 20
@@ -29,8 +30,8 @@ class ObjectScores(NamedTuple):
 
 
 def read_objects(path: Path) -> Ints:
-    """Read a label image. In a mask of one value, each connected piece is an object."""
-    labels = read_labels(path)
+    """Read a label image or z-stack. In a mask of one value, each connected piece is an object."""
+    labels = read_labels(path) if read_header(path).frames == 1 else read_label_stack(path)
     if (top := labels.max()) and np.all((labels == 0) | (labels == top)):
         return label_pieces(labels)[0]
     if top > labels.size:

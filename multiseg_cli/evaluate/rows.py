@@ -95,7 +95,8 @@ def score_pairs(pairs: list[Pair], score: Callable[[Pair], Score], jobs: int) ->
     outcomes = thread_map(attempt, pairs, max_workers=jobs, unit="image", disable=None, leave=False)
     if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
         raise InputError(*problems)
-    return {pair.stem: outcome for pair, outcome in zip(pairs, outcomes, strict=True)}
+    scored = zip(pairs, outcomes, strict=True)
+    return {pair.stem: outcome for pair, outcome in scored if not isinstance(outcome, str)}
 
 
 def score_row(results: Results, pairs: list[Pair], *, thresholds: int, jobs: int) -> Row:

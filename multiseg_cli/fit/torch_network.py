@@ -33,6 +33,7 @@ class TorchNetwork(torch.nn.Module):
         for index, layer in enumerate(self.layers):
             result = context if layer.kind == "context" else maps[layer.source]
             if result is None:
+                assert layer.added is not None
                 maps.append(maps[layer.added])
                 continue
             if layer.kind == "pool":

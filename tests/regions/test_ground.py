@@ -73,3 +73,12 @@ def test_small_regions_join_a_neighbour_unless_they_are_objects():
 def test_bad_limits_are_refused(limits):
     with pytest.raises(UsageError):
         Segmentation(random_objects(0)[1]).cut(3, **limits)
+
+
+@pytest.mark.parametrize(("chance", "expected"), [(0.2, [1, 0, 0, 2]), (0.95, [1, 2, 2, 3])])
+def test_a_doubtful_object_sinks_even_where_objects_fill_the_picture(chance, expected):
+    leaves, pairs = np.array([[1, 2, 3, 4]], np.int32), np.array([[2, 3], [1, 2], [3, 4]], np.int32)
+    bare = Hierarchy(leaves, merges_across(pairs, 4)[0], np.float32([0.1, 0.7, 0.8]), 4)
+    objects, sinking = bare.leaf_labels(threshold=0.5), np.array([0, 0.99, chance, 0.99])
+    grounded = set_on_ground(bare, pairs, leaves > 0, objects, sinking)
+    assert grounded.cut(threshold=0.5).tolist() == [expected]

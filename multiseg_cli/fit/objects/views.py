@@ -92,7 +92,7 @@ def is_mirrored(specimen: Specimen, pose: Pose, side: int) -> Mask:
     """Where a view looks past the picture's frame."""
     places = np.moveaxis(np.indices((side, side)), 0, 2) + 0.5
     places = pose.corner + places @ pose.axes.T
-    return ((places < 0) | (places >= specimen.labels.shape)).any(axis=2)
+    return np.logical_or.reduce((places < 0) | (places >= specimen.labels.shape), axis=2)
 
 
 @kernel(inline=True, borrows=True)

@@ -81,7 +81,7 @@ def check_layers(layers: tuple[Layer, ...]) -> None:
     for index, layer in enumerate(layers):
         sources = range(1, len(maps)) if index else range(1)
         if layer.kind == "context":
-            if layer.added not in sources or not index or layer.width != maps[layer.added][0]:
+            if not layer.added or layer.added not in sources or layer.width != maps[layer.added][0]:
                 raise ValueError(f"layer {index} does not fit the ones before it")
             maps.append(maps[layer.added])
             continue

@@ -24,6 +24,8 @@ from multiseg_cli.regions.merging import LENGTH
 from multiseg_cli.regions.pieces import label_pieces
 
 LEAST_FOREGROUND = 0.5
+# An edge inside an object, as around its nucleus, must outweigh the depth's slope to part leaves.
+GRADIENT_GAIN = 15
 POCKET_FOREGROUND = 0.3  # A pocket of ground as doubtful as this belongs to the objects around it.
 
 
@@ -39,10 +41,13 @@ class Measured(NamedTuple):
 def measure_leaves(
     planes: Floats, valid: Mask, maps: ObjectMaps, fitted: Fitted, parameters: SwaParameters
 ) -> Measured:
-    tone = planes[0] if len(planes) == 1 else np.einsum("c,chw->hw", np.float32(LUMA), planes)
-    height = (
-        maps.outline - maps.depth + np.float32(fitted.gradient) * gradient_magnitude(tone[None])
+    tone = (
+        planes[0]
+        if len(planes) == 1
+        else np.einsum("c,chw->hw", np.array(LUMA, np.float32), planes)
     )
+    height = np.float32(GRADIENT_GAIN * fitted.gradient) * gradient_magnitude(tone[None])
+    height += maps.outline - maps.depth
     leaves, count = basins(blur(height[None], fitted.blur)[0], _inside(maps.foreground, valid))
     borders = find_borders(leaves, count)
     regions, sums = sum_regions(leaves, count, valid, tone, maps), sum_borders(borders, maps)

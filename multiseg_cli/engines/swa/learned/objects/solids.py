@@ -24,7 +24,7 @@ from multiseg_cli.image.stack import Stack, blur_across
 from multiseg_cli.regions.adjacency import region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.dynamics import merge_by_dip
-from multiseg_cli.regions.ground import set_on_ground
+from multiseg_cli.regions.ground import DEFAULT_HEIGHT, LEAST_SINKING, set_on_ground
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
 from multiseg_cli.regions.segmentation import Segmentation
 
@@ -36,8 +36,6 @@ PARTING_DIP = 0.06  # A pass this much under the lower peak parts two objects.
 EDGE_LEVEL = 0.2  # An object ends at this share of its core's contrast, plus half the doubt.
 # An object is in doubt at these shares of a typical one's volume and contrast, or at this chance.
 LEAST_VOLUME, LEAST_CONTRAST, LEAST_CHANCE = 1 / 12, 1 / 6, 0.65
-JUDGED_HEIGHT = 0.5
-LEAST_SINKING = 0.9  # Of a kept object, so that a higher cut joins objects before it drops any.
 
 
 def find_solids(stack: Stack, fitted: Fitted) -> Segmentation:
@@ -55,7 +53,7 @@ def find_solids(stack: Stack, fitted: Fitted) -> Segmentation:
     inside = valid & (inside | (foreground > LEAST_FOREGROUND)) & (contrast.values > 0)
     inside &= _is_within_edge(_hills(relief, inside, gap)[0], relief, contrast)
     hierarchy, pairs = _hills(relief, inside, gap)
-    objects = hierarchy.leaf_labels(threshold=JUDGED_HEIGHT)
+    objects = hierarchy.leaf_labels(threshold=DEFAULT_HEIGHT)
     sinking = _sinking_heights(relabel(hierarchy.leaves, objects), foreground, contrast)
     hierarchy = set_on_ground(hierarchy, pairs, valid, objects, np.append(0, sinking))
     return Segmentation(hierarchy, facts=facts | {"leaves": hierarchy.leaf_count}, has_objects=True)
@@ -82,13 +80,13 @@ def _smoothed(volume: Floats, sigma: float, stack: Stack) -> Floats:
 
 def _hills(relief: Floats, inside: Mask, gap: float) -> tuple[Hierarchy, Ints]:
     hierarchy, pairs = merge_by_dip(*basins(-relief, inside, gap), relief)
-    heights = np.interp(hierarchy.heights, [0, PARTING_DIP, 1], [0, JUDGED_HEIGHT, LEAST_SINKING])
+    heights = np.interp(hierarchy.heights, [0, PARTING_DIP, 1], [0, DEFAULT_HEIGHT, LEAST_SINKING])
     return replace(hierarchy, heights=heights.astype(np.float32)), pairs
 
 
 def _is_within_edge(hierarchy: Hierarchy, relief: Floats, contrast: Contrast) -> Mask:
     """The core's contrast is a mean weighed by the relief, which neither specks nor glow move."""
-    labels = hierarchy.cut(threshold=JUDGED_HEIGHT)
+    labels = hierarchy.cut(threshold=DEFAULT_HEIGHT)
     count, weights = int(labels.max()), np.square(relief)
     total = region_sums(labels, count, weights[None])[:, 1]
     weights *= contrast.values
@@ -116,4 +114,4 @@ def _sinking_heights(labels: Ints, foreground: Floats, contrast: Contrast) -> Do
         ]
     )
     kept = 1 - (1 - LEAST_SINKING) / np.maximum(margins, 1)
-    return np.where(margins > 1, kept, JUDGED_HEIGHT * np.maximum(margins, 0))
+    return np.where(margins > 1, kept, DEFAULT_HEIGHT * np.maximum(margins, 0))

@@ -16,15 +16,12 @@ from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.engines.swa.saliency import border_saliency
 from multiseg_cli.engines.swa.source import Cues, Source
 from multiseg_cli.image import Image
-from multiseg_cli.regions.ground import set_on_ground
+from multiseg_cli.regions.ground import DEFAULT_HEIGHT, LEAST_SINKING, set_on_ground
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import LENGTH, Merger, finish_merging, start_merging
 
-JUDGED_HEIGHT = 0.5
 # An object adds to the expected precision once its chance is over about this.
 LEAST_CHANCE = 0.4
-# Kept objects sink only above this, so that a higher cut joins objects before it drops any.
-LEAST_SINKING = 0.9
 MOST_SALIENCY = 20.0
 
 
@@ -71,7 +68,7 @@ def find_candidates(
     merge_by_score(merger, scorer, len(merger.regions))
     heights = merged_heights(merger, fitted.half_probability, fitted.steepness)
     hierarchy = finish_merging(merger, leaves, heights)
-    objects = hierarchy.leaf_labels(threshold=JUDGED_HEIGHT)
+    objects = hierarchy.leaf_labels(threshold=DEFAULT_HEIGHT)
     return hierarchy, objects, describe_objects(objects, *before)
 
 
@@ -83,5 +80,5 @@ def _merge_and_judge(
     )
     chances = (1 + np.tanh(score_rows(Scorer.of(weights.judge), features) / 2)) / 2
     kept = np.interp(chances, [LEAST_CHANCE, 1], [LEAST_SINKING, 1])
-    sinking = np.where(chances > LEAST_CHANCE, kept, chances / LEAST_CHANCE * JUDGED_HEIGHT)
+    sinking = np.where(chances > LEAST_CHANCE, kept, chances / LEAST_CHANCE * DEFAULT_HEIGHT)
     return set_on_ground(hierarchy, measured.pairs, valid, objects, np.append(0, sinking))
