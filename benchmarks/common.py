@@ -56,8 +56,9 @@ def otsu_watershed(picture: NDArray[Any]) -> Ints:
     smooth = gaussian(picture.mean(axis=2) if picture.ndim == 3 else picture, 1)
     inside = smooth > threshold_otsu(smooth)
     inside = ~inside if inside.mean() > 0.5 else inside
-    distance = ndimage.distance_transform_edt(inside)
-    peaks = peak_local_max(distance, min_distance=7, exclude_border=False, labels=inside)
+    distance = gaussian(ndimage.distance_transform_edt(inside), 1)
+    spacing = max(round(0.7 * np.quantile(distance[inside], 0.95)), 3) if inside.any() else 3
+    peaks = peak_local_max(distance, spacing, threshold_abs=2, exclude_border=False)
     markers = np.zeros(inside.shape, np.int32)
     markers[*peaks.T] = np.arange(1, len(peaks) + 1)
     return watershed(-distance, markers, mask=inside)

@@ -15,12 +15,12 @@ FIT_swa = $(call photos_and,textured,0.3) --from $(RESULTS)/fit/first.yaml --ste
 FIT_swa-best = $(call photos_and,mixed,0.2) --from swa-best --backbone $(BACKBONE) \
   --steps 10000 --views 600
 # Each real set's share of the views. The drawn scenes get the rest.
-OBJECT_SETS := dsb2018:0.19 emps:0.18 tnbc:0.12 bbbc039:0.06 bsst265:0.06 axons-sem:0.06 \
-  usiigaci:0.06 powder-sem:0.04 pebbles:0.04
+OBJECT_SETS := dsb2018:0.27 emps:0.22 tnbc:0.11 bbbc039:0.05 bsst265:0.04 axons-sem:0.04 \
+  usiigaci:0.04 powder-sem:0.03 pebbles:0.03
 mix_set = --mix $(OBJECTS)/images/train/$(word 1,$1) $(OBJECTS)/truth/train/$(word 1,$1) $(word 2,$1)
 FIT_swa-objects = $(DRAWN)/micrographs/images $(DRAWN)/micrographs/truth --hold-out 0 \
   $(foreach set,$(OBJECT_SETS),$(call mix_set,$(subst :, ,$(set)))) \
-  --from swa-objects --scratch --steps 67000 --views 3000
+  --from swa-objects --scratch --steps 71000 --views 3000
 
 fit: $(FITTED:%=$(RESULTS)/fit/%.npz) ## Fit the shipped weights again, on train, OBJECTS=path and drawn scenes
 	cp $^ configs/

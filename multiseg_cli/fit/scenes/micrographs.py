@@ -27,6 +27,7 @@ SHAPES = {"round": 0.42, "polygon": 0.16, "rod": 0.16, "blob": 0.18, "spindle": 
 LOOKS = {"flat": 0.2, "dome": 0.2, "lit": 0.17, "rim": 0.15, "phase": 0.1, "relief": 0.06}
 LOOKS |= {"nucleus": 0.12}
 LEAST_AREA = 10
+EXTREME_SHARE = 0.2  # Of the particle scenes: the smallest objects beside the largest.
 
 
 def draw_micrograph(rng: Generator) -> tuple[Bytes, Ints]:
@@ -118,7 +119,10 @@ def _place(rng: Generator) -> tuple[Ints, Doubles]:
     shape = rng.choice(list(SHAPES), p=list(SHAPES.values()))
     radius = log_uniform(rng, 3.5, 36)
     groups = [scatter(rng, radius, rng.choice([0.05, 0.15, 0.3, 0.55]))]
-    if rng.random() < 0.3:  # A few giants, in front of the rest.
+    if is_extreme := rng.random() < EXTREME_SHARE:
+        count = rng.integers(4, 30)
+        groups = [(rng.uniform(0, SIZE, (count, 2)), 2.8 + rng.exponential(2, count))]
+    if is_extreme or rng.random() < 0.3:  # A few giants, in front of the rest.
         count = rng.integers(1, 4)
         groups.append(
             (
