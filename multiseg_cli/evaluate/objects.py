@@ -31,7 +31,9 @@ class ObjectScores(NamedTuple):
 
 def read_objects(path: Path) -> Ints:
     """Read a label image or z-stack. In a mask of one value, each connected piece is an object."""
-    labels = read_labels(path) if read_header(path).frames == 1 else read_label_stack(path)
+    labels = (
+        read_labels(path) if read_header(path, volume=True).frames == 1 else read_label_stack(path)
+    )
     if (top := labels.max()) and np.all((labels == 0) | (labels == top)):
         return label_pieces(labels)[0]
     if top > labels.size:

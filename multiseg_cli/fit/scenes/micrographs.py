@@ -22,7 +22,14 @@ from multiseg_cli.fit.scenes.surfaces import (
 from multiseg_cli.fit.scenes.tissue import draw_tissue
 from multiseg_cli.regions.pieces import label_pieces
 
-KINDS = {"cells": 0.17, "grains": 0.11, "particles": 0.46, "tissue": 0.19, "blank": 0.07}
+KINDS = {
+    "cells": 0.14,
+    "grains": 0.1,
+    "particles": 0.43,
+    "tissue": 0.15,
+    "blocks": 0.12,
+    "blank": 0.06,
+}
 SHAPES = {"round": 0.42, "polygon": 0.16, "rod": 0.16, "blob": 0.18, "spindle": 0.08}
 LOOKS = {"flat": 0.2, "dome": 0.2, "lit": 0.17, "rim": 0.15, "phase": 0.1, "relief": 0.06}
 LOOKS |= {"nucleus": 0.12}
@@ -40,6 +47,8 @@ def draw_micrograph(rng: Generator) -> tuple[Bytes, Ints]:
         picture, labels = expose(tone + _dirt(rng), rng), labels - 1
     elif kind == "particles":
         picture, labels = _particles(rng)
+    elif kind == "blocks":
+        picture, labels = _blocks(rng)
     elif kind == "tissue":
         picture, labels = draw_tissue(rng)
     else:
@@ -63,6 +72,22 @@ def _blank(rng: Generator) -> Bytes:
     return photograph(
         tone[..., None].repeat(rng.choice([1, 3]), 2), log_uniform(rng, 0.003, 0.1), rng
     )
+
+
+def _blocks(rng: Generator) -> tuple[Bytes, Ints]:
+    """Crisp upright boxes, which unlike a scale bar are compact: pads, crystals or a test chart."""
+    labels, side = np.zeros(X.shape, np.int32), log_uniform(rng, 7, 110)
+    variety = rng.choice([0, 0.3])
+    for _ in range(round(log_uniform(rng, 0.1, 1.5) * min(SIZE / side, 12) ** 2) + 1):
+        height, width = (side * np.exp(variety * rng.normal(size=2).clip(-1.5, 1.5))).clip(6, 200)
+        top, left = rng.integers(2, [SIZE - int(height), SIZE - int(width)])
+        bottom, right = top + int(height), left + int(width)
+        if not labels[top - 2 : bottom + 2, left - 2 : right + 2].any():
+            labels[top:bottom, left:right] = labels.max() + 1
+    tones = 1 - rng.choice([0, 0.6]) * rng.random((labels.max() + 1, rng.choice([1, 1, 3])))
+    tones[0] = 0
+    picture = 0.5 + rng.choice([0.6, 0.6, -0.6]) * (tones[labels] - 0.5)
+    return photograph(picture, rng.choice([0, log_uniform(rng, 0.003, 0.08)]), rng), labels
 
 
 def _dirt(rng: Generator) -> Doubles:

@@ -16,6 +16,7 @@ from multiseg_cli.engines.swa.learned.objects.features import (
 )
 from multiseg_cli.engines.swa.learned.objects.maps import ObjectMaps
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
+from multiseg_cli.image.exposure import MARGIN
 from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import find_borders, region_sums
 from multiseg_cli.regions.basins import basins
@@ -24,8 +25,9 @@ from multiseg_cli.regions.merging import LENGTH
 from multiseg_cli.regions.pieces import label_pieces
 
 LEAST_FOREGROUND = 0.5
-# An edge inside an object, as around its nucleus, must outweigh the depth's slope to part leaves.
-GRADIENT_GAIN = 15
+# The range compresses far brighter things, such as a cell's nucleus, into the tones above this.
+# Their edges must outweigh the depth's slope to part leaves.
+BRIGHTEST_CONTENT, BRIGHT_GAIN = 1 / (1 + MARGIN), 25
 POCKET_FOREGROUND = 0.3  # A pocket of ground as doubtful as this belongs to the objects around it.
 
 
@@ -46,7 +48,8 @@ def measure_leaves(
         if len(planes) == 1
         else np.einsum("c,chw->hw", np.array(LUMA, np.float32), planes)
     )
-    height = np.float32(GRADIENT_GAIN * fitted.gradient) * gradient_magnitude(tone[None])
+    restored = np.maximum(tone, BRIGHTEST_CONTENT + BRIGHT_GAIN * (tone - BRIGHTEST_CONTENT))
+    height = np.float32(fitted.gradient) * gradient_magnitude(restored[None])
     height += maps.outline - maps.depth
     leaves, count = basins(blur(height[None], fitted.blur)[0], _inside(maps.foreground, valid))
     borders = find_borders(leaves, count)

@@ -22,7 +22,18 @@ def map_at_best_size(network: Network, planes: Floats, image: Image, fitted: Fit
     maps = map_objects(network, planes, network_shape(image, fitted), fitted.views)
     if min(image.shape) < LEAST_SIDE:
         maps.foreground[...] = 0
+    _clear_fill(planes, maps.foreground)
     return maps
+
+
+def _clear_fill(planes: Floats, foreground: Floats) -> None:
+    """Whole rows or columns of one value along the frame are a fill, and never an object."""
+    for values, chances in (planes, foreground), (planes.swapaxes(1, 2), foreground.T):
+        for lines in range(len(chances)), reversed(range(len(chances))):
+            for line in lines:
+                if np.ptp(values[:, line], axis=1).any():
+                    break
+                chances[line] = 0
 
 
 def network_shape(image: Image, fitted: Fitted) -> tuple[int, int]:
