@@ -20,7 +20,7 @@ OBJECT_SETS := dsb2018:0.27 emps:0.22 tnbc:0.11 bbbc039:0.05 bsst265:0.04 axons-
 mix_set = --mix $(OBJECTS)/images/train/$(word 1,$1) $(OBJECTS)/truth/train/$(word 1,$1) $(word 2,$1)
 FIT_swa-objects = $(DRAWN)/micrographs/images $(DRAWN)/micrographs/truth --hold-out 0 \
   $(foreach set,$(OBJECT_SETS),$(call mix_set,$(subst :, ,$(set)))) \
-  --from swa-objects --scratch --steps 72000 --views 3000
+  --from swa-objects --scratch --steps 72000 --views 2500
 
 fit: $(FITTED:%=$(RESULTS)/fit/%.npz) ## Fit the shipped weights again, on train, OBJECTS=path and drawn scenes
 	cp $^ configs/
