@@ -41,6 +41,7 @@ class MergerKind(NamedTuple):
     first_cost: int
     fall: float
     size_power: float
+    epochs: int
 
 
 class LabelledView(NamedTuple):
@@ -79,7 +80,7 @@ def fit_merger(
         if not samples:
             break
         rounds.append(np.concatenate(samples))
-        matrices = fit_scorer(np.concatenate(rounds[1:] or rounds), rng)
+        matrices = fit_scorer(np.concatenate(rounds[1:] or rounds), kind.epochs, rng)
     return matrices
 
 

@@ -7,17 +7,17 @@ from torch.nn import functional
 from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.learned.scorer import scorer_shapes
 
-BATCH, RATE, EPOCHS, LEAST_STEPS = 1024, 0.006, 3, 1000
+BATCH, RATE, LEAST_STEPS = 1024, 0.006, 1000
 
 
-def fit_scorer(samples: Floats, rng: np.random.Generator) -> tuple[Floats, ...]:
+def fit_scorer(samples: Floats, epochs: int, rng: np.random.Generator) -> tuple[Floats, ...]:
     """Each row ends in the chance to predict."""
     torch.manual_seed(rng.integers(1 << 31))
     rows = torch.from_numpy(samples)
     mean, deviation = rows[::7, :-1].mean(0), rows[::7, :-1].std(0, correction=0) + 0.02
     layers = [torch.nn.Linear(inputs - 1, outputs) for outputs, inputs in scorer_shapes(len(mean))]
     model = torch.nn.Sequential(layers[0], torch.nn.ReLU(), layers[1], torch.nn.ReLU(), layers[2])
-    steps = max(EPOCHS * len(rows) // BATCH, LEAST_STEPS)
+    steps = max(epochs * len(rows) // BATCH, LEAST_STEPS)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)
     for _ in range(steps):

@@ -30,7 +30,13 @@ MOST_PEOPLE = 6
 VIEW_SIDE = 512
 # Long borders between large regions matter most to the scores.
 MERGER = MergerKind(
-    merging.describe_borders, merging.merge_by_score, FEATURES, HIGH_SIDE, fall=0.7, size_power=1
+    merging.describe_borders,
+    merging.merge_by_score,
+    FEATURES,
+    HIGH_SIDE,
+    fall=0.7,
+    size_power=1,
+    epochs=3,
 )
 
 

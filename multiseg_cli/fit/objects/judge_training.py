@@ -35,6 +35,7 @@ from multiseg_cli.regions.pieces import label_pieces
 
 VIEW_SIDE = 512
 PLAIN_SHARE = 0.5
+JUDGE_EPOCHS = 50
 MOST_CANDIDATES = 60  # Of a view, or the crowded pictures would decide everything.
 OBJECT_MERGER = MergerKind(
     merging.describe_borders,
@@ -42,7 +43,8 @@ OBJECT_MERGER = MergerKind(
     BORDER_FEATURES,
     HIGH_OUTLINE,
     fall=0.85,
-    size_power=0,
+    size_power=0.5,
+    epochs=8,
 )
 
 
@@ -90,4 +92,4 @@ def _fit_judge(
         samples.append(rng.permutation(np.column_stack([features, is_true]))[:MOST_CANDIDATES])
     if not len(rows := np.concatenate(samples)):
         raise InputError("the network finds no object in these images; give more --steps")
-    return fit_scorer(rows, rng)
+    return fit_scorer(rows, JUDGE_EPOCHS, rng)

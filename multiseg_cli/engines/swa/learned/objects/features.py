@@ -35,7 +35,10 @@ SMALL, LARGE, JOINED = (BORDER_COLUMNS + i * TRAITS for i in range(3))
 SMALL_SHARE, LARGE_SHARE, NECK, AIMS_APART, TONES_APART = range(
     JOINED + TRAITS, JOINED + TRAITS + 5
 )
-BORDER_FEATURES = TONES_APART + 1
+# The log of the chance of an outline, that of how far the depth dips at the border, and the
+# first times the log of the length, since a long border without an outline is surely none.
+LOG_OUTLINE, DIP, LONG_AND_BARE = range(TONES_APART + 1, TONES_APART + 4)
+BORDER_FEATURES = LONG_AND_BARE + 1
 
 
 @kernel(reorder=True)
@@ -149,6 +152,10 @@ def describe_border(merger: Merger, border: int, joined: Floats, features: Float
         apart += (aim - (other[ROW + axis] + larger * other[DOWN + axis]) / other[AREA]) ** 2
     features[AIMS_APART] = min(2 * np.sqrt(apart) / (radius + larger), 4)
     features[TONES_APART] = np.sqrt(abs(one[TONE] / one[AREA] - other[TONE] / other[AREA]))
+    features[LOG_OUTLINE] = np.log(features[HIGH_OUTLINE] + np.float32(0.003)) / 3
+    depth = min(features[SMALL + DEPTH], features[LARGE + DEPTH])
+    features[DIP] = np.log((features[LOW_DEPTH] + np.float32(0.03)) / (depth + np.float32(0.03)))
+    features[LONG_AND_BARE] = features[LOG_OUTLINE] * features[LENGTH]
 
 
 @kernel(inline=True, reorder=True, borrows=True)
