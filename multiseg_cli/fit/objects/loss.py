@@ -23,7 +23,7 @@ from multiseg_cli.fit.objects.views import (
 from multiseg_cli.fit.scenes.surfaces import log_uniform
 from multiseg_cli.fit.torch_network import TorchNetwork
 from multiseg_cli.fit.views import Collection, draw_example
-from multiseg_cli.image.resample import shrink
+from multiseg_cli.image.resample import resize
 
 SCENES, CLOSE_VIEWS, CLOSE_SIDE = 6, 2, 112
 WIDE_SIDES = (64, 80, 96, 128)
@@ -87,9 +87,7 @@ def _draw_scene(specimen: Specimen, side: int, rng: Generator) -> _Scene:
             burn_in(view, rng)
             small = CLOSE_SIDE // CONTEXT_FACTOR
             y, x = offset // CONTEXT_FACTOR
-            everywhere = np.ones(view.labels.shape, bool)
-            shrunk = shrink(view.planes, everywhere, (small, small))[0]
-            wide.planes[:, y : y + small, x : x + small] = shrunk
+            wide.planes[:, y : y + small, x : x + small] = resize(view.planes, (small, small))
         scene.close.append(view)
     return scene
 

@@ -11,7 +11,7 @@ from multiseg_cli.arrays import Bytes, Doubles, Floats, Ints, Mask
 from multiseg_cli.engines.swa.learned.objects.outputs import USUAL_DIAMETER
 from multiseg_cli.fit.scenes.surfaces import borders_of, log_uniform
 from multiseg_cli.fit.views import mirror
-from multiseg_cli.image.resample import shrink
+from multiseg_cli.image.resample import resize
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import region_sums
 
@@ -51,7 +51,7 @@ def make_specimen(planes: Floats, labels: Ints) -> Specimen:
     """``planes`` is grey or RGB in the working range, and ``labels`` is MASKED where unknown."""
     octaves = [planes]
     while min(shape := octaves[-1].shape[1:]) >= 8:
-        octaves.append(shrink(octaves[-1], np.ones(shape, bool), (shape[0] // 2, shape[1] // 2))[0])
+        octaves.append(resize(octaves[-1], (shape[0] // 2, shape[1] // 2)))
     objects = np.maximum(labels, 0)
     sums = region_sums(objects, int(objects.max()), np.indices(labels.shape, np.float32))
     area = np.maximum(sums[:, :1], 1)

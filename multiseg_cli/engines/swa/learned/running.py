@@ -14,7 +14,7 @@ from multiseg_cli.engines.swa.learned.layers import (
     INPUT_MEAN,
     Network,
 )
-from multiseg_cli.image.resample import shrink
+from multiseg_cli.image.resample import resize
 from multiseg_cli.kernels import kernel
 from multiseg_cli.kernels.lanes import aligned_empty
 
@@ -57,7 +57,7 @@ def _view(network: Network, planes: Floats, rows: Ints, columns: Ints) -> Floats
     if network.context_source is not None:
         seen = planes.take(rows, axis=1).take(columns, axis=2)
         height, width = len(rows) // CONTEXT_FACTOR, len(columns) // CONTEXT_FACTOR
-        wide = shrink(seen, np.ones(seen.shape[1:], bool), (height, width))[0]
+        wide = resize(seen, (height, width))
         axes = _mirrored(0, height), _mirrored(0, width)
         context = _in_tiles(network, wide, *axes, network.context_source, None)
     return _in_tiles(network, planes, rows, columns, len(network.layers), context)

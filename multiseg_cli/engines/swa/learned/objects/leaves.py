@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints, Mask
-from multiseg_cli.cues.colour import LUMA
+from multiseg_cli.cues.colour import grey
 from multiseg_cli.cues.gradients import gradient_magnitude
 from multiseg_cli.engines.swa.foot import Foot, foot_of_leaves
 from multiseg_cli.engines.swa.learned.objects.features import (
@@ -16,6 +16,7 @@ from multiseg_cli.engines.swa.learned.objects.features import (
 )
 from multiseg_cli.engines.swa.learned.objects.maps import ObjectMaps
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
+from multiseg_cli.image import Image
 from multiseg_cli.image.exposure import MARGIN
 from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import find_borders, region_sums
@@ -43,11 +44,7 @@ class Measured(NamedTuple):
 def measure_leaves(
     planes: Floats, valid: Mask, maps: ObjectMaps, fitted: Fitted, parameters: SwaParameters
 ) -> Measured:
-    tone = (
-        planes[0]
-        if len(planes) == 1
-        else np.einsum("c,chw->hw", np.array(LUMA, np.float32), planes)
-    )
+    tone = grey(Image(planes, valid, is_colour=len(planes) == 3))[0]
     restored = np.maximum(tone, BRIGHTEST_CONTENT + BRIGHT_GAIN * (tone - BRIGHTEST_CONTENT))
     height = np.float32(fitted.gradient) * gradient_magnitude(restored[None])
     height += maps.outline - maps.depth
