@@ -12,7 +12,7 @@ from common import heading, parser, photo_paths, read_photos, row, score_preset
 from multiseg_cli.arrays import Bytes, Longs
 from multiseg_cli.batch.machine import allowed_cores
 from multiseg_cli.engines.swa.learned.features import HIGH_SIDE
-from multiseg_cli.engines.swa.learned.fitted import Measured, measure_leaves, merge_leaves
+from multiseg_cli.engines.swa.learned.leaves import Measured, measure_leaves, merge_leaves
 from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.saliency import border_saliency

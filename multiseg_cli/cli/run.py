@@ -166,6 +166,7 @@ def command(
         require_hierarchy(preset)
         request.check_volume()
     request.check(preset.abilities, f"preset {preset.name}")
+    preset.engine.prepare(preset.parameters)
     if edges is not None:
         preset.require_edges()
     reading = ReadOptions(

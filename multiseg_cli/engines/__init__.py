@@ -60,7 +60,8 @@ class Engine(Generic[Parameters]):
     before any work, which optional parts a segmentation has and whether ``Image.edges`` is used.
     ``why_inert`` ends the sentence "changing KEY has no effect …", where that is so.
     ``segment_stack`` is for an engine that has its own way with a volume. Where it gives None, each
-    slice is segmented, and their hierarchies are joined.
+    slice is segmented, and their hierarchies are joined. ``prepare`` runs before a batch, and
+    raises ``UsageError`` if this machine lacks something that the parameters need.
     """
 
     parameters: type[Parameters]
@@ -68,6 +69,7 @@ class Engine(Generic[Parameters]):
     abilities: Callable[[Parameters], set[Ability]] = lambda parameters: {"hierarchy"}
     why_inert: Callable[[Change[Parameters]], str | None] = lambda change: None
     segment_stack: Callable[["Stack", Parameters], "Segmentation | None"] = lambda *_: None
+    prepare: Callable[[Parameters], None] = lambda parameters: None
 
 
 def engine_names() -> list[str]:

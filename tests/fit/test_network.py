@@ -5,8 +5,8 @@ import pytest
 from scenes import patchwork
 
 from multiseg_cli.engines.swa.learned import response, running
-from multiseg_cli.engines.swa.learned.fitted import prepare_merging
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
+from multiseg_cli.engines.swa.learned.leaves import prepare_merging
 from multiseg_cli.engines.swa.learned.merging import (
     describe_borders,
     merge_by_score,
@@ -28,11 +28,10 @@ def picture(shape=(64, 112)):
 
 
 @pytest.mark.parametrize("name", ["swa", "swa-best"])
-def test_numba_agrees_with_pytorch(name, monkeypatch):
+def test_numba_agrees_with_pytorch(name):
     torch = pytest.importorskip("torch")
     from multiseg_cli.fit.torch_network import TorchNetwork
 
-    monkeypatch.setattr(response, "_sharpest_spot", lambda planes: (0, 0))
     network, planes = shipped(name)[0].network, picture().channels
     with torch.no_grad():
         expected = TorchNetwork(network)(torch.from_numpy(planes[None]))[-1]
@@ -53,14 +52,13 @@ def test_tiles_and_mirrored_views_give_the_same_edges(monkeypatch):
     assert np.abs(response.respond(network, planes).edge - whole).max() < 0.03
 
 
-@pytest.mark.parametrize("shift", [1, 2, 7])
-def test_edges_move_with_the_picture(shift):
-    network, planes = shipped()[0].network, picture((240, 240)).channels.copy()
-    planes[:, 120, 120:122] = (0, 1), (0, 1), (0, 1)
-    planes[:, 121, 120:122] = (0, 1), (0, 1), (0, 1)
-    moved = response.respond(network, planes[:, shift:, shift:].copy()).edge
-    expected = response.respond(network, planes).edge[shift:, shift:]
-    np.testing.assert_allclose(moved[90:-90, 90:-90], expected[90:-90, 90:-90], atol=1e-3)
+def test_a_speck_changes_the_edges_only_near_it():
+    network, planes = shipped()[0].network, picture((400, 400)).channels
+    dusty = planes.copy()
+    dusty[:, 21:23, 21:23] = (0, 1), (0, 1)
+    clean, specked = (response.respond(network, each).edge for each in (planes, dusty))
+    assert np.abs(specked - clean)[:40, :40].max() > 0.01
+    np.testing.assert_allclose(specked[250:], clean[250:], atol=1e-4)
 
 
 def test_the_merger_starts_at_the_border_that_a_plain_network_scores_lowest():

@@ -8,8 +8,8 @@ from tqdm import trange
 
 from multiseg_cli.engines.swa.learned import merging
 from multiseg_cli.engines.swa.learned.features import FEATURES, HIGH_SIDE
-from multiseg_cli.engines.swa.learned.fitted import prepare_merging
 from multiseg_cli.engines.swa.learned.layers import Network
+from multiseg_cli.engines.swa.learned.leaves import prepare_merging
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate import read_truth, score_hierarchy, score_label_maps, summarise

@@ -67,11 +67,11 @@ def sum_regions(
             values[x, LIGHTNESS_SQUARE], values[x, EDGE] = lightness[x] ** 2, edge[x]
             values[x, GRADIENT], values[x, ROOT_GRADIENT] = slope[x], np.sqrt(slope[x])
             values[x, FRAME] = y == 0 or y == height - 1 or x == 0 or x == width - 1
-        blocks = response.blocks[(y + response.top) >> 1]
+        blocks = response.blocks[y >> 1]
         for x in range(width):
             leaf = np.uint32(leaves[y, x])
             add_scaled(sums, leaf * REGION_COLUMNS, values, x * NETWORK, 1)
-            block = ((x + response.left) >> 1) * OUTPUTS
+            block = (x >> 1) * OUTPUTS
             add_scaled(sums, leaf * REGION_COLUMNS + NETWORK, blocks, block, 1)
             for c in range(3):
                 sums[leaf, HISTOGRAMS + bins[c, x]] += np.float32(1)
@@ -95,7 +95,7 @@ def sum_borders(borders: Borders, gradient: Floats, response: Response) -> Float
     for i in range(len(borders.cracks)):
         one, other = np.uint32(borders.cracks[i, 0]), np.uint32(borders.cracks[i, 1])
         border, high = np.uint32(borders.cracks[i, 2]), max(edge[one], edge[other])
-        y, x = np.int64(one // width) + response.top, np.int64(one % width) + response.left
+        y, x = one // width, one % width
         sums[border, LENGTH] += np.float32(1)
         sums[border, HIGH_SIDE] += high
         sums[border, LOW_SIDE] += min(edge[one], edge[other])

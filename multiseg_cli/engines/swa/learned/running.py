@@ -30,14 +30,12 @@ class Mirroring(NamedTuple):
     vectors: tuple[int, ...] = ()
 
 
-def run_network(
-    network: Network, planes: Floats, mirroring: Mirroring, views: int, top: int = 0, left: int = 0
-) -> Floats:
+def run_network(network: Network, planes: Floats, mirroring: Mirroring, views: int) -> Floats:
     """The outputs on grey or RGB ``planes``, averaged over ``views`` mirror images.
 
-    Pixel (y, x) is in block ((y + top) // 2, (x + left) // 2).
+    Pixel (y, x) is in block (y // 2, x // 2).
     """
-    rows, columns = _mirrored(top, planes.shape[1]), _mirrored(left, planes.shape[2])
+    rows, columns = _mirrored(planes.shape[1]), _mirrored(planes.shape[2])
     blocks = _view(network, planes, rows, columns)
     for down, across in FLIPS[1:views]:
         view = _view(network, planes, rows[::down].copy(), columns[::across].copy())
@@ -58,7 +56,7 @@ def _view(network: Network, planes: Floats, rows: Ints, columns: Ints) -> Floats
         seen = planes.take(rows, axis=1).take(columns, axis=2)
         height, width = len(rows) // CONTEXT_FACTOR, len(columns) // CONTEXT_FACTOR
         wide = resize(seen, (height, width))
-        axes = _mirrored(0, height), _mirrored(0, width)
+        axes = _mirrored(height), _mirrored(width)
         context = _in_tiles(network, wide, *axes, network.context_source, None)
     return _in_tiles(network, planes, rows, columns, len(network.layers), context)
 
@@ -82,10 +80,10 @@ def _in_tiles(
     return result
 
 
-def _mirrored(before: int, size: int) -> Ints:
+def _mirrored(size: int) -> Ints:
     """The source of each position on an axis that is padded to whole strides."""
-    total = -(-(before + size) // COARSEST_STRIDE) * COARSEST_STRIDE
-    folded = np.arange(-before, total - before, dtype=np.int32) % (2 * size)
+    total = -(-size // COARSEST_STRIDE) * COARSEST_STRIDE
+    folded = np.arange(total, dtype=np.int32) % (2 * size)
     return np.minimum(folded, 2 * size - 1 - folded)
 
 
@@ -123,13 +121,11 @@ def _gather(planes: Floats, rows: Ints, columns: Ints, frame: int) -> Floats:
 
 
 @kernel
-def spread_blocks(
-    blocks: Floats, first: int, top: int, left: int, height: int, width: int
-) -> Floats:
+def spread_blocks(blocks: Floats, first: int, height: int, width: int) -> Floats:
     """The (H, W) map whose 2×2 blocks are the four channels from ``first``."""
     logits = np.empty((height, width), np.float32)
     for y in range(height):
-        row, pair = blocks[(y + top) >> 1], first + 2 * ((y + top) & 1)
+        row, pair = blocks[y >> 1], first + 2 * (y & 1)
         for x in range(width):
-            logits[y, x] = row[np.uint64((x + left) >> 1), np.uint64(pair + ((x + left) & 1))]
+            logits[y, x] = row[np.uint64(x >> 1), np.uint64(pair + (x & 1))]
     return logits

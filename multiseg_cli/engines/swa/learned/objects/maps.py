@@ -33,7 +33,7 @@ def map_objects(network: Network, planes: Floats, shape: tuple[int, int], views:
     full = planes.shape[1], planes.shape[2]
     blocks = run_network(network, resize(planes, shape), MIRRORING, views)
     foreground, outline, depth = (
-        resize(sigmoid(spread_blocks(blocks, first, 0, 0, *shape))[None], full)[0]
+        resize(sigmoid(spread_blocks(blocks, first, *shape))[None], full)[0]
         for first in MIRRORING.pixel_maps
     )
     rows, columns = (
