@@ -10,11 +10,13 @@ from multiseg_cli.engines.swa.learned.objects.source import OBJECTS
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.source import Source
+from multiseg_cli.engines.swa.superpixels.source import SUPERPIXELS
 from multiseg_cli.image import Image
 from multiseg_cli.regions.enlarging import enlarge
 from multiseg_cli.regions.segmentation import Segmentation
 
-SOURCES = (GIVEN_EDGES, OBJECTS, FITTED, HAND_SET)  # The first that suits is used.
+# The first that suits is used.
+SOURCES = (SUPERPIXELS, GIVEN_EDGES, OBJECTS, FITTED, HAND_SET)
 
 
 def choose_source(image: Image, parameters: SwaParameters) -> Source:

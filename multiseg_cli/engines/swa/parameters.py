@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from multiseg_cli.arrays import Mask
+from multiseg_cli.engines.swa.superpixels.parameters import Superpixels
 from multiseg_cli.image.scale import Scale
 from multiseg_cli.regions.contrast import Linkage
 from multiseg_cli.schema import Added, Between, Fraction, Weight
@@ -147,3 +148,4 @@ class SwaParameters:
     linkage: Linkage
     given_edges: GivenEdges
     fitted: Fitted | None
+    superpixels: Annotated[Superpixels | None, Added(None)]

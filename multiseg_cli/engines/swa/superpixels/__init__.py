@@ -1,0 +1,1 @@
+"""Compact regions of like size that follow edges."""

@@ -1,0 +1,20 @@
+"""Superpixels, as a source for the flow."""
+
+from multiseg_cli.engines.swa.parameters import SwaParameters
+from multiseg_cli.engines.swa.source import Cues, Source
+from multiseg_cli.image import Image
+
+
+def _measure(image: Image, parameters: SwaParameters) -> Cues:
+    from multiseg_cli.engines.swa.superpixels.growing import measure_superpixels
+
+    return measure_superpixels(image, parameters)
+
+
+SUPERPIXELS = Source(
+    name="superpixels",
+    suits=lambda image, parameters: parameters.superpixels is not None,
+    measure=_measure,
+    reads=("superpixels",),
+    when="with a superpixels section, as in swa-superpixels",
+)
