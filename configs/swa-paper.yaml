@@ -81,3 +81,5 @@ given_edges:            # with --edges, the leaves are the basins of that map
   linkage: {full_size: 400, size_exponent: 0.25, rim: 0.5, half_cost: 0.3, steepness: 2}
 
 fitted: null
+
+superpixels: null

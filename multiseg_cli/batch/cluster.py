@@ -1,6 +1,7 @@
 """Run jobs on the workers of a Dask scheduler, which must see the same files at the same paths."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import threading
@@ -9,9 +10,10 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from multiseg_cli.batch.jobs import Job, Outcome
-from multiseg_cli.batch.threads import cap_blas_threads
+from multiseg_cli.batch.threads import attempt_on, cap_blas_threads
 from multiseg_cli.errors import InputError, MultisegError, UsageError
 from multiseg_cli.extras import require_extra
+from multiseg_cli.kernels.cores import Cores
 
 CONNECT_SECONDS = 10
 # Enough to keep a large cluster busy, while the scheduler's memory stays flat.
@@ -20,6 +22,8 @@ LOST = "lost the scheduler; the same command resumes"
 WATCH_SECONDS = 2
 FIRST_WAIT = "waiting for workers to join the scheduler"
 LATER_WAIT = f"every worker is gone; {FIRST_WAIT}. After Ctrl-C, the same command resumes"
+
+_cores_of_worker = functools.cache(Cores)
 
 
 def connect(address: str) -> Any:
@@ -92,5 +96,7 @@ def _watching_workers(client: Any, say: Callable[[str], None]) -> Iterator[None]
 
 
 def _attempt(job: Job) -> Outcome:
+    from distributed import get_worker
+
     cap_blas_threads()
-    return job.attempt()
+    return attempt_on(_cores_of_worker(get_worker().state.nthreads), job)

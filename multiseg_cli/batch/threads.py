@@ -4,13 +4,14 @@ import dataclasses
 import functools
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from threadpoolctl import threadpool_limits
 
 from multiseg_cli.batch import machine
 from multiseg_cli.batch.jobs import OUT_OF_MEMORY, Job, Outcome
+from multiseg_cli.kernels.cores import Cores
 
 # Until a job has been measured, assume the hungriest preset; where none can be, an ordinary one.
 FIRST_BYTES_PER_VALUE = 1200
@@ -48,26 +49,35 @@ def cap_blas_threads() -> None:
     threadpool_limits(1, user_api="blas")
 
 
+def attempt_on(cores: Cores, job: Job) -> Outcome:
+    with cores.working():
+        return job.attempt()
+
+
 def run_on_threads(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Outcome]]:
+    """A large image also works on whichever of the ``threads`` have no image of their own."""
+    attempt = functools.partial(attempt_on, Cores(threads))
     cap_blas_threads()
     machine.keep_freed_memory()
     with machine.memory_ceiling():
         if threads == 1:
-            yield from ((job, job.attempt()) for job in jobs)
+            yield from ((job, attempt(job)) for job in jobs)
             return
         crowded_out = []
-        for job, outcome in _side_by_side(jobs, threads):
+        for job, outcome in _side_by_side(jobs, threads, attempt):
             if outcome.messages[-1:] == (OUT_OF_MEMORY,):
                 crowded_out.append((job, outcome.messages[:-1]))
             else:
                 yield job, outcome
         for job, notes in crowded_out:
-            outcome = job.attempt()
+            outcome = attempt(job)
             messages = tuple(dict.fromkeys([*notes, *outcome.messages]))
             yield job, dataclasses.replace(outcome, messages=messages)
 
 
-def _side_by_side(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Outcome]]:
+def _side_by_side(
+    jobs: Iterable[Job], threads: int, attempt: Callable[[Job], Outcome]
+) -> Iterator[tuple[Job, Outcome]]:
     budget = MemoryBudget()
     running: dict[Future[Outcome], Job] = {}
 
@@ -85,7 +95,7 @@ def _side_by_side(jobs: Iterable[Job], threads: int) -> Iterator[tuple[Job, Outc
                 len(running) > threads or not budget.admits([*running.values(), job])
             ):
                 yield from finish_some()
-            running[pool.submit(job.attempt)] = job
+            running[pool.submit(attempt, job)] = job
         while running:
             yield from finish_some()
     finally:

@@ -166,7 +166,7 @@ def output_options(default_kinds: tuple[str, ...], kinds: list[str]) -> Decorato
             "threads",
             type=COUNT,
             metavar="N",
-            help="Images at a time, at most.  [default: the cores allowed]",
+            help="Cores to use, for images and their tiles.  [default: all allowed]",
         ),
     ]
 
