@@ -11,6 +11,7 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.image.exposure import expose
 
 FILL_VALUE = np.float32(1e38)  # Rasters mark missing data with the largest float, often undeclared.
+GLANCE = 64  # One row in so many shows that most colour pictures are not grey.
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,14 @@ class Image:
         if pixels.dtype.kind == "f":
             for plane in planes:
                 valid &= np.abs(plane) < FILL_VALUE
-        if all(not np.any(plane != planes[0], where=valid) for plane in planes[1:]):
+        if _are_equal(planes[:, ::GLANCE], valid[::GLANCE]) and _are_equal(planes, valid):
             planes = planes[:1]
         is_colour = len(planes) == 3 and is_colour is not False
         exposure = expose(planes, valid, together=is_colour, value_range=value_range)
         return cls(
             exposure.channels, valid, is_colour, exposure.ranges, edges, (*notes, *exposure.notes)
         )
+
+
+def _are_equal(planes: NDArray[Any], valid: Mask) -> bool:
+    return not any(np.any(plane != planes[0], where=valid) for plane in planes[1:])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Mask
-from multiseg_cli.image.survey import Survey, quantile
+from multiseg_cli.image.survey import Survey, distinct, quantile
 from multiseg_cli.kernels import kernel
 
 LEAST_STEPS = 32
@@ -79,8 +79,7 @@ def _without_paint(
     planes: Floats, valid: Mask, survey: Survey, span: Span
 ) -> tuple[Mask, Survey, Span] | None:
     """Leave out a few single values at either end, however much of the picture they cover."""
-    values = np.concatenate([[span.low], survey.values.clip(*span), [span.high]])
-    tones = values[np.diff(values, prepend=-np.inf) > 0]
+    tones = distinct(np.concatenate([[span.low], survey.tones.clip(*span), [span.high]]))
     for below, above in itertools.product(range(MOST_PAINTED_VALUES + 1), repeat=2):
         kept = tones[below : max(len(tones) - above, 0)]
         if len(kept) < 2 or len(kept) == len(tones):

@@ -69,12 +69,13 @@ def _copy_to_float32(planes: NDArray[Any], valid: Mask, out: Floats) -> float:
     if np.can_cast(planes.dtype, np.float32) or not valid.any():
         out[...] = planes if valid.any() else 0
         return 0.0
-    values = planes[0][valid]
-    between = values[(values > values.min()) & (values < values.max())]
+    plane, first = planes[0], planes[0].flat[valid.argmax()]
+    least, most = plane.min(where=valid, initial=first), plane.max(where=valid, initial=first)
+    between = plane[valid & (plane > least) & (plane < most)]
     if len(between):
         origin = quantile(np.sort(between[:: max(1, len(between) // SAMPLES)]), 0.5)
     else:
-        origin = min(float(values.min()), float(values.max()), key=abs)
+        origin = min(float(least), float(most), key=abs)
     with np.errstate(over="ignore"):
         np.subtract(planes, origin, out=out, dtype=np.float64, casting="unsafe")
     return origin
@@ -115,10 +116,10 @@ def _is_blank_jpeg(planes: Floats, survey: Survey, content: Span) -> bool:
 
     Compression has removed the noise that would have kept such a picture from being stretched.
     """
-    jump = quantile(survey.jumps, 1) if survey.step and len(survey.values) else np.inf
+    jump = survey.largest_jump if survey.step else np.inf
     if jump > MOST_STEPS_IN_A_BLANK * survey.step:
         return False
-    unseen = max(survey.values[0] - content.low, content.high - survey.values[-1])
+    unseen = max(survey.tones[0] - content.low, content.high - survey.tones[-1])
     window = np.nan_to_num(planes[:, :SEAM_WINDOW, :SEAM_WINDOW]).clip(*content)
     for lines in (window, window.swapaxes(1, 2)):
         changes = np.abs(np.diff(lines, axis=1)).max(axis=0)

@@ -25,10 +25,10 @@ def border_saliency(pyramid: Pyramid, base: int, pairs: Ints, parameters: SwaPar
     """For pairs of nodes of level ``base``, the top salience of what holds only one of them."""
     strength = np.zeros(len(pairs), np.float32)
     for top in range(base, len(pyramid.levels)):
-        owner = owners(pyramid.levels, top, base, parameters.sharpening)
-        _raise_between(
-            strength, pairs, owner, salience(pyramid.levels[top], parameters.saliency.exponent)
-        )
+        scores = salience(pyramid.levels[top], parameters.saliency.exponent)
+        if scores.any():
+            owner = owners(pyramid.levels, top, base, parameters.sharpening)
+            _raise_between(strength, pairs, owner, scores)
     return strength
 
 
