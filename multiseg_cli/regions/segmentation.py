@@ -1,15 +1,19 @@
 """What an engine returns."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from multiseg_cli.arrays import Ints, Mask
+from multiseg_cli.arrays import Bytes, Ints, Mask
 from multiseg_cli.errors import UsageError
 from multiseg_cli.regions.hierarchy import Hierarchy
+
+if TYPE_CHECKING:
+    from multiseg_cli.regions.picking import Picker
 
 NamedArrays = dict[str, NDArray[Any]]
 
@@ -40,6 +44,7 @@ class Segmentation:
     ``default_k`` and ``default_threshold`` are the preset's: engines leave them alone. ``notes``
     are lines that the user should read, about this picture with these settings. With
     ``has_objects``, the regions are things to count, and the hierarchy may have a ground.
+    ``colours()`` gives each leaf's mean colour, for picking; engines leave it alone too.
     """
 
     hierarchy: Hierarchy | None = None
@@ -53,6 +58,7 @@ class Segmentation:
     notes: tuple[str, ...] = ()
     has_objects: bool = False
     default_min_size: int = 1
+    colours: Callable[[], Bytes] | None = None
 
     def cut(
         self,
@@ -90,6 +96,25 @@ class Segmentation:
 
         valid = (labels if self.hierarchy is None else self.hierarchy.leaves) > 0
         return drop_regions(labels, least_kept, max_size, valid if exclude_edges else None)
+
+    def pick(self, seeds: ArrayLike) -> Ints:
+        """Give each pixel one of the classes in (H, W) ``seeds``, where 0 is no hint.
+
+        Every seed keeps its class, and the mask is 0. With class 1 alone, the object around it is
+        class 1 and the rest is 2. With class 2 alone, as all around a box, class 1 is the object
+        that it encloses. The first call measures the hierarchy, and later ones are quicker.
+        """
+        return self.picker.pick(seeds)
+
+    @functools.cached_property
+    def picker(self) -> "Picker":
+        from multiseg_cli.regions.picking import Picker
+
+        if self.hierarchy is None:
+            raise UsageError("a K-way cut has no hierarchy to pick from")
+        if self.hierarchy.leaves.ndim != 2:
+            raise UsageError("picking is for pictures, and this is a volume")
+        return Picker(self.hierarchy, self.colours() if self.colours else None)
 
     def _cut_and_join(self, k: int | None, threshold: float | None, min_size: int) -> Ints:
         if min_size > 1:

@@ -74,6 +74,11 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         for name in names
         if name.startswith(SUMMARY_PREFIX)
     }
+    colours = None
+    if hierarchy is not None and "colours" in names:
+        colours = _load(archive, "colours", 3 * (hierarchy.leaf_count + 1))
+        _expect(colours.shape == (hierarchy.leaf_count + 1, 3), "bad colours")
+        _expect(colours.dtype == np.uint8, "bad colours")
     k, threshold = header["default_k"], header["default_threshold"]
     _expect(k is None or _is_count(k), "bad default k")
     _expect(threshold is None or 0 <= threshold <= 1, "bad default threshold")
@@ -84,6 +89,7 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
         default_k=k,
         default_threshold=threshold,
         has_objects=bool(header.get("has_objects")),
+        colours=None if colours is None else colours.copy,
     )
     origin, metadata = _origin(header["origin"], max_pixels), _metadata(header["metadata"])
     _expect(origin.options.volume == (len(shape) == 3), "bad image size")

@@ -37,6 +37,8 @@ def write_pyramid(stem: Path, result: Result) -> list[Path]:
         arrays["leaves"] = hierarchy.leaves if is_wide else hierarchy.leaves.astype(narrowest)
         arrays["merges"], arrays["heights"] = hierarchy.merges, hierarchy.heights
         arrays["ground"] = np.array(hierarchy.ground)
+        if segmentation.colours is not None:
+            arrays["colours"] = segmentation.colours()
     arrays |= {SUMMARY_PREFIX + name: array for name, array in segmentation.summary().items()}
     path = with_extension(stem, ".npz")
     write_arrays(path, arrays)

@@ -1,0 +1,1 @@
+"""Fitting the network that picks: ``python -m multiseg_cli.fit.picker``."""

@@ -1,0 +1,108 @@
+"""A simulated user at work on one object, who corrects what the network shows."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from multiseg_cli.arrays import Floats, Ints, Longs
+from multiseg_cli.fit.picker.users import Target, depth_within, draw_box, draw_strokes, next_click
+from multiseg_cli.regions.picking.division import Hints, divide
+from multiseg_cli.regions.picking.features import describe_parts, measure_parts
+from multiseg_cli.regions.picking.network import Messages, plan_messages
+from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree
+
+OPENINGS = {"click": 0.6, "strokes": 0.27, "box": 0.13}
+COLOURLESS = 0.1  # As in a dump that holds no colours.
+CARELESS = 0.25  # The share of clicks that miss the deepest point.
+PATIENCE, GOOD_ENOUGH = 0.87, 0.94
+SAMPLES_ACROSS = 45  # The user sees the object at about this many pixels across.
+
+
+class Scene(NamedTuple):
+    leaves: Ints
+    tree: Tree
+    targets: list[Target]
+
+
+class Example(NamedTuple):
+    """By part: its features, its area in units of the object's, and its share of object."""
+
+    features: Floats
+    messages: Messages
+    areas: Floats
+    shares: Floats
+
+
+class Episode:
+    def __init__(self, scene: Scene, rng: np.random.Generator) -> None:
+        weights = np.array([target.weight for target in scene.targets])
+        target = scene.targets[rng.choice(len(weights), p=weights / weights.sum())]
+        shape, count = scene.leaves.shape, len(scene.tree.leaves)
+        self.rng, self.tree = rng, _varied(scene.tree, rng)
+        self.inside = np.bincount(scene.leaves[target.window][target.mask], minlength=count)
+
+        reach = int(np.sqrt(target.mask.sum()))
+        step = max(reach // SAMPLES_ACROSS, 1)
+        view = tuple(slice(max(s.start - reach, 0), s.stop + reach, step) for s in target.window)
+        self.leaves, self.mask = scene.leaves[view], target.whole(shape)[view]
+
+        opening = rng.choice(list(OPENINGS), p=list(OPENINGS.values()))
+        box = draw_box(target.window, shape, rng) if opening == "box" else (0, 0, *shape[::-1])
+        self.hints = Hints(np.zeros(count, bool), np.zeros(count, bool), box)
+        self.part_of_leaf: Longs = np.zeros(count, np.int64)
+        if opening == "strokes":
+            inside, around = draw_strokes(self.mask, rng)
+            self.hints.wanted[self.leaves[inside]] = True
+            self.hints.unwanted[self.leaves[around]] = rng.random() < 0.9
+        elif opening == "click":
+            self._click(np.zeros_like(self.mask))
+
+    def example(self) -> Example:
+        division = divide(self.tree, self.hints)
+        parts = measure_parts(self.tree, division)
+        features = describe_parts(self.tree, self.hints, division, parts)
+        self.part_of_leaf = division.part_of_leaf
+        inside = np.bincount(self.part_of_leaf, self.inside, len(features))
+        messages = plan_messages(self.tree, division, parts)
+        return Example(
+            features.astype(np.float32),
+            messages._replace(shares=messages.shares.astype(np.float32)),
+            (parts.areas / inside.sum()).astype(np.float32),
+            (inside / parts.areas).astype(np.float32),
+        )
+
+    def correct(self, scores: Floats) -> bool:
+        """Answer the last example's scores with a click, or else give False."""
+        chosen = (scores[self.part_of_leaf] > 0) & ~self.hints.unwanted | self.hints.wanted
+        both = self.inside[chosen].sum()
+        either = self.tree.leaves[chosen, AREA].sum() + self.inside.sum() - both
+        if both > GOOD_ENOUGH * either or self.rng.random() > PATIENCE:
+            return False
+        return self._click(chosen[self.leaves])
+
+    def _click(self, shown: np.ndarray) -> bool:
+        is_new = ~(self.hints.wanted | self.hints.unwanted)[self.leaves]
+        wrong = (shown != self.mask) & is_new
+        if not wrong.any():
+            return False
+        if self.rng.random() < CARELESS:
+            odds = depth_within(wrong).reshape(-1) ** 2
+            at = np.unravel_index(self.rng.choice(len(odds), p=odds / odds.sum()), wrong.shape)
+        else:
+            at = next_click(wrong & self.mask, wrong & shown)
+        (self.hints.wanted if self.mask[at] else self.hints.unwanted)[self.leaves[at]] = True
+        return True
+
+
+def _varied(tree: Tree, rng: np.random.Generator) -> Tree:
+    """Other presets give other heights, and other pictures other colours."""
+    raised = tree.heights ** np.exp(rng.normal(0, 0.2))
+    heights = raised / (raised + np.exp(rng.normal(0, 0.3)) * (1 - raised))
+    gain = 0 if rng.random() < COLOURLESS else rng.uniform(0.6, 1.3)
+    order = RED + (rng.permutation(3) if rng.random() < 0.9 else np.ones(3, int))
+    leaves, sums = tree.leaves.copy(), tree.sums.copy()
+    leaves[:, RED:FRAME], sums[:, RED:FRAME] = gain * leaves[:, order], gain * sums[:, order]
+    return dataclasses.replace(
+        tree, heights=heights, leaves=leaves, sums=sums, has_colour=bool(gain)
+    )
