@@ -106,7 +106,9 @@ def _sample(image: Image) -> _Samples:
     a, b, c, d = (image.channels[:, y + down, x + across] for down, across in np.ndindex(2, 2))
     noise_share = 2 * np.count_nonzero(seen) / max(np.count_nonzero(valid), 1)
     relief = blocks - blur(blocks, 1.0, seen)
-    return _Samples(blocks[:, seen], relief[:, seen], np.hstack(steps), (a - b - c + d) / 2, noise_share)
+    return _Samples(
+        blocks[:, seen], relief[:, seen], np.hstack(steps), (a - b - c + d) / 2, noise_share
+    )
 
 
 def _find_components(samples: _Samples) -> tuple[Doubles, Doubles]:
@@ -120,10 +122,10 @@ def _find_components(samples: _Samples) -> tuple[Doubles, Doubles]:
     bands = samples.mixed(telling)
     noise = _covariance(bands.grain)
     patterns = np.linalg.eigh(_covariance(bands.steps) - bands.noise_share * noise)[1].T[::-1]
-    peaks = _peaks(bands.mixed(patterns)) * np.abs(patterns).max(axis=1)
+    peaks = _peaks(bands.mixed(patterns), len(patterns)) * np.abs(patterns).max(axis=1)
     peaks[3:] *= peaks[3:] >= LEAST_FURTHER_PEAK
     peaks[0] = np.inf
-    kept = np.argsort(-peaks, kind="stable")[: MOST_COMPONENTS]
+    kept = np.argsort(-peaks, kind="stable")[:MOST_COMPONENTS]
     patterns = patterns[np.sort(kept[peaks[kept] >= LEAST_PEAK])]
     patterns /= np.abs(patterns).max(axis=1, keepdims=True)
     # Generalised least squares: of the bands that show a pattern, the quiet ones count most.
@@ -159,10 +161,11 @@ def _signs(components: _Samples, patterns: Doubles) -> Doubles:
     return np.where(leaning < 0, -1.0, 1.0)
 
 
-def _peaks(samples: _Samples) -> Floats:
+def _peaks(samples: _Samples, mixed_from: int = 0) -> Floats:
     """The largest step of each row, or 0 where noise explains them all.
 
     Faint structure everywhere raises the steps' variance, and one small object only their peak.
+    Of all mixes of many bands, some have more variance by chance (Marchenko and Pastur).
     """
     count = samples.steps.shape[1]
     if not count:
@@ -170,7 +173,8 @@ def _peaks(samples: _Samples) -> Floats:
     rank = count - min(PEAK_RANK, -(-count // 16))
     peaks = np.partition(np.abs(samples.steps), rank, axis=1)[:, rank]
     noise = math.sqrt(samples.noise_share) * _deviation(samples.grain)
-    doubt = CERTAINTY * math.sqrt(0.5 / count + 0.5 / max(samples.grain.shape[1], 1))
+    chance = math.sqrt(1 / count + 1 / max(samples.grain.shape[1], 1))
+    doubt = (CERTAINTY / 2 + 1.5 * math.sqrt(mixed_from)) * chance
     is_busy = _deviation(samples.steps) > (1 + doubt) * noise
     return peaks * (is_busy | (peaks > CERTAINTY * noise))
 
