@@ -1,13 +1,12 @@
 """The one decorator for all numba kernels."""
 
-import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import numba
 
-from multiseg_cli.kernels.cache import KernelCache
+from multiseg_cli.kernels.dispatch import Kernel
 
 
 def kernel(
@@ -25,16 +24,13 @@ def kernel(
     """
     if function is None:
         return functools.partial(kernel, inline=inline, reorder=reorder, borrows=borrows)
-    compiled = numba.njit(
-        function,
-        nogil=True,
-        error_model="numpy",
-        forceinline=inline,
-        no_cfunc_wrapper=True,
-        _nrt=not borrows,
-        fastmath={"reassoc", "contract", "nsz"} if reorder else False,
-    )
-    # With nowhere to write a cache, the kernel is compiled in each process instead.
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = KernelCache(function)
-    return compiled
+    options = {
+        "nopython": True,
+        "nogil": True,
+        "error_model": "numpy",
+        "forceinline": inline,
+        "no_cfunc_wrapper": True,
+        "_nrt": not borrows,
+        "fastmath": {"reassoc", "contract", "nsz"} if reorder else False,
+    }
+    return function if numba.config.DISABLE_JIT else Kernel(function, options)

@@ -15,72 +15,117 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
-from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba import _dynfunc
+from numba.core.caching import CompileResultCacheImpl
+from numba.core.compiler import compile_result
 from numba.core.dispatcher import Dispatcher
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from numba.core.serialize import dumps
 
-_BUILT_IN = ("numba.np", "numba.cpython")
+Types = tuple[Any, ...]  # numba's types of a call's arguments
+
 _OWN_IMPORT = re.compile(rb"^from (multiseg_cli\.[\w.]+) import", re.MULTILINE)
 _SEAL_BYTES = hashlib.sha256().digest_size
+_FOLDERS: dict[str, Path | None] = {}  # By the folder of the source
 
 
-class KernelCache(NullCache):
-    """Making one raises ``RuntimeError`` if there is no folder to write to."""
+class KernelCache:
+    """The entries of one function. Loading one needs none of numba's compiler."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._codec = CompileResultCacheImpl(function)
+    def __init__(self, function: Callable[..., Any], context: Any) -> None:
+        self._function, self._context = function, context
         _source(function.__module__)  # As imported: the file may be edited before the first call.
 
     @property
-    def cache_path(self) -> str:
-        return self._codec.locator.get_cache_path()
+    def folder(self) -> Path | None:
+        """Where numba would put the entries. With nowhere to write, each process compiles anew."""
+        home = str(Path(self._function.__code__.co_filename).parent)
+        if home not in _FOLDERS:
+            try:
+                locator = CompileResultCacheImpl(self._function).locator
+                _FOLDERS[home] = Path(locator.get_cache_path())
+            except RuntimeError:
+                _FOLDERS[home] = None
+        return _FOLDERS[home]
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba would first import every implementation that it has, which only compiling needs.
-        rtsys.initialize(context)
+    def load(self, types: Types) -> Any:
+        if self.folder is None:
+            return None
+        variant = self._variant(types)
         try:
-            entry = self._path(signature, context.codegen()).read_bytes()
+            entry = (self.folder / self._name(variant)).read_bytes()
         except OSError:
             return None
         seal, contents = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
-        if seal != self._seal(signature, context.codegen(), contents):
+        if seal != self._seal(variant, contents):
             return None
-        return self._codec.rebuild(context, pickle.loads(contents))
+        return self._rebuild(types, *pickle.loads(contents))
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not self._codec.check_cachable(compiled):
+    def save(self, types: Types, compiled: Any) -> None:
+        if self.folder is None or compiled.library.has_dynamic_globals:
             return
-        *parts, environments = self._codec.reduce(compiled)
-        # Leave out numba's own empty environments: loading one imports all of its module.
-        needed = [e for e in environments if e.consts or e.globals["__package__"] not in _BUILT_IN]
-        contents = dumps((*parts, needed))
-        path = self._path(signature, compiled.codegen)
+        code, name = (
+            compiled.library._get_compiled_object(),
+            compiled.fndesc.llvm_cpython_wrapper_name,
+        )
+        environments = compiled._find_referenced_environments()
+        contents = dumps(
+            (code, name, compiled.signature.return_type, compiled.environment, environments)
+        )
+        variant = self._variant(types)
+        path = self.folder / self._name(variant)
         partial = path.with_suffix(f".{os.urandom(8).hex()}")
         with contextlib.suppress(OSError):  # A full disk costs the cache, not the run.
             try:
-                self._codec.locator.ensure_cache_path()
-                partial.write_bytes(self._seal(signature, compiled.codegen, contents) + contents)
+                self.folder.mkdir(parents=True, exist_ok=True)
+                partial.write_bytes(self._seal(variant, contents) + contents)
                 partial.replace(path)
             finally:
                 partial.unlink(missing_ok=True)
 
-    def _variant(self, signature: Any, codegen: Any) -> bytes:
+    def _rebuild(
+        self, types: Types, code: bytes, name: str, returns: Any, own: Any, environments: list[Any]
+    ) -> Any:
+        _export_runtime()
+        codegen, function = self._context.codegen(), self._function
+        codegen._engine._ee.add_object_file(llvm.ObjectFileRef.from_data(code))
+        codegen._engine.finalize_object()
+        for environment in environments:
+            codegen.set_env(environment.env_name, environment)
+        address, module = (
+            codegen._engine.get_function_address(name),
+            sys.modules[function.__module__],
+        )
+        entry = _dynfunc.make_function(module, function.__name__, "", address, own, environments)
+        return compile_result(entry_point=entry, signature=returns(*types), objectmode=False)
+
+    def _variant(self, types: Types) -> bytes:
         """What tells apart the entries that may be wanted side by side."""
-        types = getattr(signature, "args", signature)
         closure = [cell.cell_contents for cell in self._function.__closure__ or ()]
-        described = repr([[str(each) for each in types], codegen.magic_tuple(), numba.__version__])
+        machine = (
+            self._context.codegen().magic_tuple(),
+            numba.__version__,
+            sys.implementation.cache_tag,
+        )
+        described = repr([[str(each) for each in types], machine])
         return described.encode() + (dumps(closure) if closure else b"")
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        variant = hashlib.sha256(self._variant(signature, codegen)).hexdigest()[:16]
-        return Path(self.cache_path, f"{self._codec.filename_base}.{variant}.kernel")
+    def _name(self, variant: bytes) -> str:
+        module, digest = self._function.__module__, hashlib.sha256(variant).hexdigest()[:16]
+        return f"{module.rpartition('.')[2]}.{self._function.__name__}.{digest}.kernel"
 
-    def _seal(self, signature: Any, codegen: Any, contents: bytes) -> bytes:
-        source = _digest(self._function.__module__).encode()
-        return hashlib.sha256(source + self._variant(signature, codegen) + contents).digest()
+    def _seal(self, variant: bytes, contents: bytes) -> bytes:
+        source = _digest(self._function.__module__) + self._function.__qualname__
+        return hashlib.sha256(source.encode() + variant + contents).digest()
+
+
+@functools.cache
+def _export_runtime() -> None:
+    """Let kernels find numba's C functions, without compiling the rest of its runtime."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
 
 
 @functools.cache
