@@ -8,6 +8,7 @@ from multiseg_cli.errors import UsageError
 EXTRAS = {
     "cluster": ("Dask", ("distributed",)),
     "fit": ("PyTorch", ("torch", "safetensors")),
+    "max": ("PyTorch and transformers", ("torch", "transformers")),
     "plot": ("matplotlib", ("matplotlib",)),
 }
 

@@ -32,21 +32,42 @@ class _Builder:
     def pool(self, source: int) -> int:
         return self._append(Layer("pool", source, self.layers[source - 1].width, stride=2))
 
+    def shrink(self, source: int) -> int:
+        return self._append(Layer("shrink", source, self.layers[source - 1].width, stride=2))
+
+    def borrow(self, source: int, width: int, **options: Any) -> int:
+        return self._append(Layer("borrow", source, width, size=1, **options))
+
     def grow(self, source: int, added: int) -> int:
         return self._append(Layer("grow", source, self.layers[source - 1].width, added=added))
 
 
 def small_network(seed: int) -> Network:
-    """An encoder from 1/2 to 1/16 size and a decoder with added skips, with random weights."""
+    """An encoder from 1/2 to 1/32 size and a decoder with added skips, with random weights.
+
+    It halves by smoothing, not by strides, so that it matters little where the grid falls.
+    """
     net = _Builder()
     half = net.filter(net.filter(0, 16, size=4, stride=2), 16)
-    quarter = net.filter(half, 32, stride=2)
-    eighth = net.filter(net.filter(quarter, 48, stride=2), 48)
-    top = net.residual(net.filter(eighth, 64, stride=2))
-    top = net.filter(top, 48, size=1, relu=False)
-    for skip, width in ((eighth, 32), (quarter, 16)):
+    quarter = net.filter(net.filter(net.shrink(half), 32), 32)
+    eighth = net.filter(net.filter(net.shrink(quarter), 48), 48)
+    sixteenth = net.residual(net.filter(net.shrink(eighth), 64))
+    top = net.residual(net.shrink(sixteenth))
+    for skip, width in ((sixteenth, 48), (eighth, 32), (quarter, 16)):
         top = net.filter(net.grow(top, skip), width)
     net.filter(net.grow(top, half), OUTPUTS, relu=False)
+    return _with_random_filters(tuple(net.layers), seed)
+
+
+def head_network(seed: int) -> Network:
+    """A decoder on the frozen backbones' maps, with a look of its own at the pixels."""
+    net = _Builder()
+    half = net.filter(net.filter(0, 16, size=4, stride=2), 16)
+    top = net.borrow(2, 64, relu=False, added=net.borrow(4, 64, relu=False))
+    top = net.residual(net.grow(net.borrow(3, 64), top))
+    top = net.filter(net.filter(net.grow(top, net.borrow(1, 64)), 64), 48)
+    top = net.filter(net.filter(net.grow(top, net.borrow(0, 48)), 32), 16)
+    net.filter(net.filter(net.grow(top, half), 16), OUTPUTS, relu=False)
     return _with_random_filters(tuple(net.layers), seed)
 
 
@@ -71,13 +92,13 @@ def object_network(seed: int) -> Network:
 
 
 def resnet_network(backbone: Path, seed: int) -> tuple[Network, set[int]]:
-    """Three stages of a ResNet-18 under a random decoder, and the numbers of their layers."""
+    """A ResNet-18 less its last block, under a random decoder, and the numbers of their layers."""
     net = _Builder()
     top = net.filter(0, 64, size=7, stride=2)
     names, stages = {top: ("conv1", "bn1")}, [top]
     top = net.pool(top)
-    for stage, width in enumerate((64, 128, 256), 1):
-        for block in range(2):
+    for stage, width in enumerate((64, 128, 256, 512), 1):
+        for block in range(2 if stage < 4 else 1):
             name, stride = f"layer{stage}.{block}", 2 if stage > 1 and block == 0 else 1
             inner = net.filter(top, width, stride=stride)
             if stride > 1:
@@ -87,8 +108,8 @@ def resnet_network(backbone: Path, seed: int) -> tuple[Network, set[int]]:
             names[inner] = f"{name}.conv1", f"{name}.bn1"
             names[top] = f"{name}.conv2", f"{name}.bn2"
         stages.append(top)
-    top = net.residual(net.filter(stages.pop(), 64, size=1))
-    for width, next_width in ((64, 48), (48, 32), (32, 16)):
+    top = net.residual(net.filter(stages.pop(), 96, size=1))
+    for width, next_width in ((96, 64), (64, 48), (48, 32), (32, 16)):
         skip = net.filter(stages.pop(), width, size=1)
         top = net.filter(net.grow(top, skip), next_width)
     net.filter(top, OUTPUTS, relu=False)

@@ -11,6 +11,7 @@ from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.folders import files_by_stem
 from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.source import IMAGE_SUFFIXES
+from multiseg_cli.fit.edges import lessons
 from multiseg_cli.image import Image
 
 
@@ -22,7 +23,7 @@ class Pair(NamedTuple):
 def find_pairs(images: Path, truth: Path) -> list[Pair]:
     """Match files by their path within each folder, less the suffix. Every image needs a truth."""
     pictures = files_by_stem(images, IMAGE_SUFFIXES)
-    answers = files_by_stem(truth, {*IMAGE_SUFFIXES, ".mat"})
+    answers = files_by_stem(truth, {*IMAGE_SUFFIXES, ".mat", lessons.SUFFIX})
     if not pictures:
         raise InputError(f"{images} holds no images")
     if missing := [stem for stem in pictures if stem not in answers]:

@@ -1,6 +1,5 @@
 """Fitting a preset: its network, then its merger, scored on held-out images."""
 
-import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,8 @@ from multiseg_cli.files import atomic
 from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.fit.architectures import resnet_network
 from multiseg_cli.fit.dataset import Pair, find_pairs, split_pairs
-from multiseg_cli.fit.edges.subject import EDGES
+from multiseg_cli.fit.edges.lessons import SUFFIX, read_lesson
+from multiseg_cli.fit.edges.subject import EDGES, HEAD
 from multiseg_cli.fit.objects.subject import OBJECTS
 from multiseg_cli.fit.subjects import Subject
 from multiseg_cli.fit.training import Schedule, train
@@ -56,6 +56,7 @@ def fit_preset(job: Job) -> dict[str, dict[str, float]]:
     job.output.parent.mkdir(parents=True, exist_ok=True)
     weights = load_weights(fitted.weights)
     subject: Subject[Any] = OBJECTS if weights.judge else EDGES
+    subject = HEAD if weights.network.needs_backbones and not job.backbone else subject
     start, schedule, seen = _starting_point(job, subject, weights)
 
     pairs, held_out = split_pairs(find_pairs(job.images, job.truth), job.hold_out, job.seed)
@@ -67,11 +68,13 @@ def fit_preset(job: Job) -> dict[str, dict[str, float]]:
     data = [np.array([share for _, share in sets])]
     data += [a for examples, _ in collections for e in examples for a in subject.arrays(e)]
     checkpoint = job.output.with_suffix(".checkpoint")
-    network = train(start, functools.partial(subject.loss, collections), data, schedule, checkpoint)
+    network = train(start, subject.loss(collections), data, schedule, checkpoint)
     rng = np.random.default_rng(job.seed)
     merger, judge = subject.fit_scorers(network, collections, base.parameters, job.views, rng)
     digests = [file_digest(pair.image) for pairs, _ in sets for pair in pairs]
-    weights = Weights(network, merger, tuple(sorted({*seen, *digests})), judge)
+    taught = [pair.truth for pairs, _ in sets for pair in pairs if pair.truth.suffix == SUFFIX]
+    by_teacher = {digest for path in taught for digest in read_lesson(path).fitted_on}
+    weights = Weights(network, merger, tuple(sorted({*seen, *by_teacher, *digests})), judge)
     _write_preset(job, weights, f"{len(digests)} images ({schedule.steps} steps, seed {job.seed})")
     checkpoint.unlink(missing_ok=True)
     if held_out:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple
 
-import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -11,7 +10,7 @@ from multiseg_cli.arrays import Floats
 from multiseg_cli.engines.swa.learned.layers import Network
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.fit.dataset import Pair
-from multiseg_cli.fit.torch_network import TorchNetwork
+from multiseg_cli.fit.training import BatchLoss
 from multiseg_cli.fit.views import Collection, Item
 from multiseg_cli.presets import Preset
 
@@ -30,7 +29,7 @@ class Subject(NamedTuple, Generic[Item]):
     rates: tuple[float, float]
     read: Callable[[Pair, SwaParameters], Item]
     arrays: Callable[[Item], Iterable[NDArray[Any]]]
-    loss: Callable[[Sequence[Collection[Item]], TorchNetwork, Generator], torch.Tensor]
+    loss: Callable[[Sequence[Collection[Item]]], BatchLoss]
     fit_scorers: Callable[
         [Network, Sequence[Collection[Item]], SwaParameters, int, Generator],
         tuple[Matrices, Matrices],

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from multiseg_cli.engines.swa.learned.layers import Network
+from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork, has_half_precision
 from multiseg_cli.files import atomic
-from multiseg_cli.fit.torch_network import TorchNetwork
 
 BORROWED_RATE, BIAS_RATE = 1e-3, 2e-3
 WARM_UP = 150
@@ -40,10 +40,7 @@ def train(
     checkpoint: Path,
 ) -> Network:
     """Train from ``start``, or carry on from a checkpoint of the same start, schedule and data."""
-    # Emulated, half precision is slower than float32.
-    model = TorchNetwork(
-        start, half_precision=torch.cpu.get_capabilities().get("avx512_bf16", False)
-    )
+    model = TorchNetwork(start, half_precision=has_half_precision())
     optimisers = _optimisers(model, schedule)
     parts = [model, *optimisers]
     job, done = _fingerprint(schedule, [*start.filters.values(), *data]), 0

@@ -102,6 +102,14 @@ def enqueue(merger: Merger, border: int, cost: float) -> None:
     _settle(merger.heap, merger.place, merger.counts[QUEUED], merger.place[border], key)
 
 
+@kernel(inline=True, borrows=True)
+def cheapest_cost(merger: Merger) -> np.float32:
+    """Infinite when no border is left."""
+    if merger.counts[QUEUED] == 0:
+        return np.float32(np.inf)
+    return np.int32(merger.heap[0] >> 32).view(np.float32)
+
+
 @kernel(borrows=True)
 def merge_cheapest(merger: Merger) -> bool:
     """Join the two regions at the cheapest border. Return False when no border is left."""
@@ -115,7 +123,7 @@ def merge_cheapest(merger: Merger) -> bool:
     step = merger.counts[MERGED]
     merger.counts[MERGED], merger.counts[GROWN] = step + 1, kept
     merger.merges[step, 0], merger.merges[step, 1] = merger.node[kept], merger.node[lost]
-    merger.costs[step] = np.int32(merger.heap[0] >> 32).view(np.float32)
+    merger.costs[step] = cheapest_cost(merger)
     merger.node[kept] = len(merger.regions) + step
     _add_row(merger.regions, kept, lost)
     merger.perimeter[kept] += merger.perimeter[lost] - 2 * merger.borders[border, LENGTH]

@@ -29,6 +29,8 @@ def test_cut_equals_run_without_the_engine(cut):
 
 @pytest.mark.parametrize("preset", preset_names())
 def test_cut_equals_run_for_every_shipped_preset(preset):
+    if preset == "swa-max":
+        pytest.importorskip("transformers")
     noise = np.random.default_rng(0).integers(0, 30, (48, 64, 3), np.uint8)
     save("a.png", np.dstack([blocks(seed, cell=16) // 2 for seed in range(3)]) + noise)
     multiseg("run", "--preset", preset, "a.png", "-o", "first")

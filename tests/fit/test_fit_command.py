@@ -11,8 +11,9 @@ from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.fit.scenes.__main__ import command as draw_scenes
 
 pytest.importorskip("torch")
-from multiseg_cli.fit import training
+from multiseg_cli.fit import teach, training
 from multiseg_cli.fit.edges import loss as edge_loss
+from multiseg_cli.fit.edges.lessons import read_lesson
 
 QUICK = ("--steps", 6, "--views", 4, "-j", 1)
 
@@ -51,7 +52,7 @@ def test_fitting_improves_the_held_out_score(tmp_path):
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path, monkeypatch):
     fit("-o", "whole", "--scratch", *QUICK)
-    loss, calls = edge_loss._loss, []
+    loss, calls = edge_loss.label_loss, []
 
     def failing_once(*arguments):
         calls.append(None)
@@ -60,13 +61,31 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path, monkeypatch):
         return loss(*arguments)
 
     monkeypatch.setattr(training, "CHECKPOINT_EVERY", 2)
-    monkeypatch.setattr(edge_loss, "_loss", failing_once)
+    monkeypatch.setattr(edge_loss, "label_loss", failing_once)
     fit("-o", "parts", "--scratch", *QUICK, status=1)
     fit("-o", "parts", "--scratch", *QUICK)
     assert len(calls) == 7
     for name, array in np.load("whole.npz").items():
         np.testing.assert_array_equal(np.load("parts.npz")[name], array)
     assert not list(tmp_path.glob("*.checkpoint"))
+
+
+def test_a_pupil_learns_from_lessons_and_inherits_what_its_teacher_saw(tmp_path):
+    arguments = ["images", "lessons", "--teacher", "swa-best"]
+    assert CliRunner().invoke(teach.main, arguments).exit_code == 0
+    lesson = read_lesson(tmp_path / "lessons/0.lesson")
+    assert lesson.shares.shape == (2, 96, 96) and 0.1 < lesson.shares[0].max() <= 1
+    counts = lesson.cuts.max(axis=(1, 2)).tolist()
+    assert counts == sorted(counts, reverse=True) and counts[0] > 1
+
+    command = ["fit", "images", "lessons", "-o", "pupil", "--scratch", "--steps", "200"]
+    result = CliRunner().invoke(main, [*command, "--views", "30", "-j", "1"])
+    assert result.exit_code == 0, result.output
+    assert float(result.stdout.splitlines()[1].split()[-1]) > 0.7  # F, against the teacher's cuts
+    assert set(lesson.fitted_on) < set(load_weights(tmp_path / "pupil.npz").fitted_on)
+
+    (tmp_path / "lessons/3.lesson").write_bytes(b"PK")
+    assert "3.lesson: not a lesson" in CliRunner().invoke(main, [*command, "--overwrite"]).stderr
 
 
 def test_bad_input_is_named_before_any_training(tmp_path):

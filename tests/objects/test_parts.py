@@ -22,7 +22,7 @@ PLANES = Image.from_array(discs(0, grid=(5, 8))[0][:128, :256]).channels
 
 def test_numba_agrees_with_pytorch():
     torch = pytest.importorskip("torch")
-    from multiseg_cli.fit.torch_network import TorchNetwork
+    from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
 
     model, rgb = TorchNetwork(WEIGHTS.network), torch.from_numpy(PLANES.repeat(3, axis=0)[None])
     with torch.no_grad():

@@ -2,6 +2,7 @@
 
 from multiseg_cli.engines import Engine
 from multiseg_cli.engines.swa.flow import segment
+from multiseg_cli.engines.swa.learned.preparing import prepare
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.stacks import segment_stack, why_inert_anywhere
 
@@ -11,4 +12,5 @@ ENGINE = Engine(
     lambda _: {"hierarchy", "levels", "salient", "edges"},
     why_inert_anywhere,
     segment_stack,
+    prepare,
 )

@@ -8,44 +8,105 @@ from torch.nn import functional
 
 from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
-from multiseg_cli.fit.edges.views import Example, random_view
-from multiseg_cli.fit.torch_network import TorchNetwork
+from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
+from multiseg_cli.fit.edges.views import Example, View, random_view, saved_again
 from multiseg_cli.fit.views import Collection, draw_example
 
-CROP, BATCH = 192, 4
+CROP, BATCH = 224, 3  # A twin of the first view comes on top.
+MOST_SHIFT = 16  # Of the twin.
 BOUNDARY_WEIGHT = 3.0  # Of a boundary pixel against any other.
-NEARBY_LOSS, EMBEDDING_LOSS = 0.5, 0.4
+NEARBY_LOSS, EMBEDDING_LOSS, AGREEMENT_LOSS = 0.5, 0.5, 0.6
 POINTS = 192  # Per crop; the embedding is judged on all pairs of them.
-PAIR_REACH = 24.0  # In half-size pixels: nearer pairs count more.
+PAIR_REACH = 48.0  # In pixels: nearer pairs count more.
 
 
 def edge_loss(
     collections: Sequence[Collection[Example]], model: TorchNetwork, rng: np.random.Generator
 ) -> torch.Tensor:
-    """The loss on one batch of random views."""
-    views = [random_view(draw_example(collections, rng), (CROP, CROP), rng) for _ in range(BATCH)]
-    output = model(torch.from_numpy(np.stack([view.rgb for view in views])))[-1]
-    return _loss(output.float(), [view.labels for view in views], rng)
+    """The loss on one batch of random views, of which the first two must also agree."""
+    sides = CROP + MOST_SHIFT, *[CROP] * (BATCH - 1)
+    wide, *others = (random_view(draw_example(collections, rng), (s, s), rng) for s in sides)
+    down, across = rng.integers(MOST_SHIFT + 1, size=2).tolist()
+    twin = wide.window(down, across, CROP)
+    views = [wide.window(0, 0, CROP), twin._replace(rgb=saved_again(twin.rgb, rng)), *others]
+    output = model(torch.from_numpy(np.stack([view.rgb for view in views])))[-1].float()
+    logits, rest = split_outputs(output)
+    disagreement = _disagreement(logits[:2], rest[:2], down, across, rng)
+    return label_loss(logits, rest, views, rng) + AGREEMENT_LOSS * disagreement
 
 
-def _loss(output: torch.Tensor, labels: list[Ints], rng: np.random.Generator) -> torch.Tensor:
+def split_outputs(output: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The (N, H, W) boundary logits, and the blocks' other outputs as (N, H/2, W/2, 12)."""
+    corners, rest = output.permute(0, 2, 3, 1).split([NEARBY, output.shape[1] - NEARBY], 3)
+    return corners.unflatten(3, (2, 2)).transpose(2, 3).flatten(3).flatten(1, 2), rest
+
+
+def label_loss(
+    logits: torch.Tensor, rest: torch.Tensor, views: Sequence[View], rng: np.random.Generator
+) -> torch.Tensor:
     boundary, nearby = (
-        torch.from_numpy(np.stack(maps)) for maps in zip(*map(_targets, labels), strict=True)
+        torch.from_numpy(np.stack(maps)) for maps in zip(*map(_targets, views), strict=True)
     )
-    valid = torch.from_numpy(np.stack([people[0] > 0 for people in labels])).float()
-    logits = functional.pixel_shuffle(output[:, :NEARBY], 2)[:, 0]
+    valid = torch.from_numpy(np.stack([view.labels[0] > 0 for view in views])).float()
     cross_entropy = functional.binary_cross_entropy_with_logits
     loss = cross_entropy(logits, boundary, valid, pos_weight=torch.tensor(BOUNDARY_WEIGHT))
-    loss += NEARBY_LOSS * cross_entropy(output[:, NEARBY], nearby, valid[:, ::2, ::2])
-    return loss + EMBEDDING_LOSS * _embedding_loss(output[:, EMBEDDING:], labels, rng)
+    loss += NEARBY_LOSS * cross_entropy(rest[..., 0].contiguous(), nearby, valid[:, ::2, ::2])
+
+    # Two points lie in one segment with probability 1 / (1 + their squared distance).
+    y, x = rng.integers(logits.shape[1], size=(2, POINTS))
+    together = torch.stack([_together(view, y, x) for view in views])
+    weights = valid[:, y, x, None] * valid[:, None, y, x] * _nearness(y, x)
+    squared = _squared_distances(rest[:, y // 2, x // 2, EMBEDDING - NEARBY :])
+    surprise = squared.log1p() - (1 - together) * squared.log()
+    return loss + EMBEDDING_LOSS * (weights * surprise).mean()
 
 
-def _targets(labels: Ints) -> tuple[Floats, Floats]:
+def _disagreement(
+    logits: torch.Tensor, rest: torch.Tensor, down: int, across: int, rng: np.random.Generator
+) -> torch.Tensor:
+    """Between a view and its twin, which starts ``down`` and ``across`` further on."""
+    height, width = CROP - down, CROP - across
+    edges = _divergence(logits[0, down:, across:], logits[1, :height, :width]).mean()
+    y, x = rng.integers(height, size=POINTS), rng.integers(width, size=POINTS)
+    rows, columns = np.stack([y + down, y]) // 2, np.stack([x + across, x]) // 2
+    points = rest[np.arange(2)[:, None], rows, columns]
+    apart = _squared_distances(points[..., EMBEDDING - NEARBY :]).log()
+    pairs = (_nearness(y, x) * _divergence(*apart)).mean()
+    return edges + NEARBY_LOSS * _divergence(*points[..., 0]).mean() + EMBEDDING_LOSS * pairs
+
+
+def _divergence(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    """Kullback and Leibler's, both ways, between two chances given as logits."""
+    return (one.sigmoid() - other.sigmoid()) * (one - other)
+
+
+def _nearness(y: Ints, x: Ints) -> torch.Tensor:
+    nearness = 1 / (1 + ((y[:, None] - y) ** 2 + (x[:, None] - x) ** 2) / PAIR_REACH**2)
+    return torch.from_numpy((nearness / nearness.mean()).astype(np.float32))
+
+
+def _squared_distances(points: torch.Tensor) -> torch.Tensor:
+    norms = points.square().sum(-1)
+    return (norms[..., None] + norms[..., None, :] - 2 * points @ points.mT).clamp(min=0) + 0.01
+
+
+def _together(view: View, y: Ints, x: Ints) -> torch.Tensor:
+    """The share of people who have each pair of points in one segment."""
+    if view.embedding is not None:
+        points = torch.from_numpy(view.embedding[view.blocks[y, x]]).float()
+        return 1 / (1 + _squared_distances(points))
+    owners = view.labels[:, y, x]
+    return torch.from_numpy((owners[:, :, None] == owners[:, None]).mean(0, dtype=np.float32))
+
+
+def _targets(view: View) -> tuple[Floats, Floats]:
     """The share of people with a boundary at each pixel, and within 2 or 3 of each 2×2 block.
 
     Both sides of a border are marked, so the ridge lies exactly on it.
     """
-    marked = np.zeros(labels.shape, bool)
+    if view.shares is not None:
+        return view.shares[0], (view.shares[1, ::2, ::2] + view.shares[1, 1::2, 1::2]) / 2
+    labels, marked = view.labels, np.zeros(view.labels.shape, bool)
     for people, marks in ((labels, marked), (labels.swapaxes(1, 2), marked.swapaxes(1, 2))):
         differs = (people[:, 1:] != people[:, :-1]) & (people[:1, 1:] > 0) & (people[:1, :-1] > 0)
         marks[:, 1:] |= differs
@@ -61,19 +122,3 @@ def _halve_and_widen(marked: Mask) -> Mask:
     widened[:, 1:] |= halved[:, :-1]
     widened[:, :-1] |= halved[:, 1:]
     return widened.swapaxes(1, 2)
-
-
-def _embedding_loss(
-    embedding: torch.Tensor, labels: list[Ints], rng: np.random.Generator
-) -> torch.Tensor:
-    """Two points lie in one segment with probability 1 / (1 + their squared distance)."""
-    y, x = rng.integers(CROP // 2, size=(2, POINTS))
-    owners = [people[:, 2 * y, 2 * x] for people in labels]
-    together = np.stack([(o[:, :, None] == o[:, None]).mean(0, dtype=np.float32) for o in owners])
-    valid = np.stack([(o[0, :, None] > 0) & (o[0] > 0) for o in owners])
-    nearness = 1 / (1 + ((y[:, None] - y) ** 2 + (x[:, None] - x) ** 2) / PAIR_REACH**2)
-    weights = torch.from_numpy((valid * nearness / nearness.mean()).astype(np.float32))
-    points = embedding[:, :, y, x]
-    norms = points.square().sum(1)
-    squared = (norms[:, :, None] + norms[:, None] - 2 * points.mT @ points).clamp(min=0) + 0.01
-    return (weights * (squared.log1p() - (1 - torch.from_numpy(together)) * squared.log())).mean()

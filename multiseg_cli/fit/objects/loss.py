@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from multiseg_cli.engines.swa.learned.layers import COARSEST_STRIDE, CONTEXT_FACTOR
 from multiseg_cli.engines.swa.learned.objects.outputs import INWARD, SIZE
+from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
 from multiseg_cli.fit.objects.cameras import burn_in, fill_margin, photograph, random_camera
 from multiseg_cli.fit.objects.views import (
     LOG_SIZE,
@@ -21,7 +22,6 @@ from multiseg_cli.fit.objects.views import (
     take_view,
 )
 from multiseg_cli.fit.scenes.surfaces import log_uniform
-from multiseg_cli.fit.torch_network import TorchNetwork
 from multiseg_cli.fit.views import Collection, draw_example
 from multiseg_cli.image.resample import resize
 

@@ -41,7 +41,7 @@ def find_targets(labels: Ints, rng: np.random.Generator) -> Iterator[Target]:
             paired[one] = paired[other] = one
     for regions, weight in (labels, 1.0), (figures, 2.5), (paired[labels], 0.5):
         for label, window in enumerate(ndimage.find_objects(regions), 1):
-            if window and LEAST_AREA <= (area := np.sum(mask := regions[window] == label)):
+            if window and (area := np.sum(mask := regions[window] == label)) >= LEAST_AREA:
                 rarity = 0.1 if regions is labels and is_backdrop[label] else 1
                 if area <= MOST_SHARE * labels.size:
                     yield Target(window, mask, weight * rarity * area**0.35)

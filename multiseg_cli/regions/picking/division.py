@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Ints, Longs, Mask
+from multiseg_cli.arrays import Doubles, Longs, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.picking.tree import AREA, Tree, X, Y, add_up, highest_above
 

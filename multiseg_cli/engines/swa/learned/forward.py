@@ -1,12 +1,15 @@
 """Running a declared network with numba. Maps are (H + 2, W + 2, C), inside a frame of zeros."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.engines.swa.learned.layers import Network
+from multiseg_cli.engines.swa.learned.layers import BINOMIAL, Network, pack
 from multiseg_cli.engines.swa.learned.tiles import TILE, filter_tile
+from multiseg_cli.engines.swa.learned.winograd import PATCH, filter_patches, transform_filters
 from multiseg_cli.kernels import kernel
-from multiseg_cli.kernels.lanes import LANES, add_scaled, aligned_empty
+from multiseg_cli.kernels.lanes import LANES, add, aligned_empty, load, multiply_add, splat, store
 
 NO_FLOOR = np.float32(-np.inf)
 _NOTHING = np.empty((0, 0, 0), np.float32)
@@ -27,20 +30,30 @@ def forward(network: Network, first: Floats, last: int, context: Floats | None =
             maps[index + 1] = added
             continue
         frame = layer.padding if layer.source == 0 else 1
-        size = [side - 2 * frame for side in source.shape[:2]]
-        size = [2 * side if layer.kind == "grow" else side // layer.stride for side in size]
-        maps[index + 1] = target = aligned_empty(size[0] + 2, size[1] + 2, layer.width)
+        size = [-((2 * frame - side) // layer.stride) for side in source.shape[:2]]
+        shape = added.shape[:2] if len(added) else [side + 2 for side in size]
+        maps[index + 1] = target = aligned_empty(*shape, layer.width)
         _clear_frame(target)
+        floor = np.float32(0) if layer.relu else NO_FLOOR
         if layer.kind == "pool":
             _pool(source, target)
+        elif layer.kind == "shrink":
+            _shrink(source, target)
         elif layer.kind == "grow":
             _grow(source, added, target)
+        elif (layer.size, layer.stride) == (3, 1) and min(size) >= PATCH:
+            filter_patches(source, _packed(network, index, transform_filters), added, floor, target)
         else:
-            floor = np.float32(0) if layer.relu else NO_FLOOR
-            weights, margin = network.packed[index], frame - layer.padding
+            weights, margin = _packed(network, index, pack), frame - layer.padding
             _filter(source, weights, layer.size, layer.stride, margin, added, floor, target)
         maps = {number: value for number, value in maps.items() if last_use.get(number) != index}
     return maps[last][1:-1, 1:-1]
+
+
+def _packed(network: Network, index: int, arrange: Callable[[Floats], Floats]) -> Floats:
+    if (index, arrange) not in network.packed:
+        network.packed[index, arrange] = arrange(network.filters[index])
+    return network.packed[index, arrange]
 
 
 @kernel(borrows=True)
@@ -95,21 +108,41 @@ def _pool(source: Floats, target: Floats) -> None:
                 out[c] = max(left[c], max(middle[c], right[c]))
 
 
-@kernel(reorder=True)
-def _grow(source: Floats, added: Floats, target: Floats) -> None:
-    height, width, channels = source.shape[0] - 2, source.shape[1] - 2, source.shape[2]
-    rows = source.reshape(len(source), -1)
-    skips, outs = added.reshape(len(added), -1), target.reshape(len(target), -1)
-    line = np.empty(rows.shape[1], np.float32)
-    for y in range(2 * height):
-        near, far = rows[y // 2 + 1], rows[min(max(y // 2 + 2 * (y & 1), 1), height)]
-        for i in range(len(line)):
-            line[i] = np.float32(0.75) * near[i] + np.float32(0.25) * far[i]
-        skip, out = skips[y + 1], outs[y + 1]
-        for i in range(len(out)):
-            out[i] = skip[i]
-        for x in range(2 * width):
-            near_x, far_x = x // 2 + 1, min(max(x // 2 + 2 * (x & 1), 1), width)
+@kernel(borrows=True)
+def _shrink(source: Floats, target: Floats) -> None:
+    height, span, channels = source.shape
+    for y in range(len(target) - 2):
+        for x in range(target.shape[1] - 2):
             for c in range(0, channels, LANES):
-                add_scaled(out, (x + 1) * channels + c, line, near_x * channels + c, 0.75)
-                add_scaled(out, (x + 1) * channels + c, line, far_x * channels + c, 0.25)
+                total = splat(0)
+                for v in range(4):
+                    row = min(2 * y + v, height - 1) * span
+                    for u in range(4):
+                        values = load(source, (row + min(2 * x + u, span - 1)) * channels + c)
+                        total = multiply_add(splat(BINOMIAL[v] * BINOMIAL[u]), values, total)
+                store(target, ((y + 1) * target.shape[1] + x + 1) * channels + c, total)
+
+
+@kernel(borrows=True)
+def _grow(source: Floats, added: Floats, target: Floats) -> None:
+    height, span, channels = source.shape
+    for y in range(1, len(target) - 1):
+        near_y = (y + 1) >> 1
+        near, far = near_y * span, min(max(near_y + 1 - 2 * (y & 1), 1), height - 2) * span
+        for x in range(1, target.shape[1] - 1):
+            near_x = (x + 1) >> 1
+            far_x = min(max(near_x + 1 - 2 * (x & 1), 1), span - 2)
+            for c in range(0, channels, LANES):
+                at = (y * target.shape[1] + x) * channels + c
+                sides = add(
+                    load(source, (near + far_x) * channels + c),
+                    load(source, (far + near_x) * channels + c),
+                )
+                total = multiply_add(splat(3 / 16), sides, load(added, at))
+                total = multiply_add(
+                    splat(9 / 16), load(source, (near + near_x) * channels + c), total
+                )
+                total = multiply_add(
+                    splat(1 / 16), load(source, (far + far_x) * channels + c), total
+                )
+                store(target, at, total)

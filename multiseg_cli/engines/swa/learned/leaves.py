@@ -17,6 +17,8 @@ from multiseg_cli.engines.swa.learned.features import (
 )
 from multiseg_cli.engines.swa.learned.layers import Network
 from multiseg_cli.engines.swa.learned.merging import merge_by_score
+from multiseg_cli.engines.swa.learned.patches import Patches, above_patches, join_basins
+from multiseg_cli.engines.swa.learned.response import Response
 from multiseg_cli.engines.swa.learned.scorer import Scorer, merged_heights
 from multiseg_cli.engines.swa.learned.sight import look
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
@@ -32,70 +34,73 @@ from multiseg_cli.regions.merging import (
     AREA,
     LENGTH,
     Merger,
-    finish_merging,
     start_merging,
 )
 from multiseg_cli.regions.snapping import models_from_sums, snap
 
 SALIENCY_UNIT = 20.0
+LESSER_BLURS = (0.75, 0)  # Tried in turn on a picture with too few basins.
 
 
 class Measured(NamedTuple):
-    """The leaves, with the sums over them and over their borders, but for the saliency."""
+    """The pyramid's foot on the patches, whose sums lack only the saliency of their borders."""
 
     foot: Foot
-    pairs: Ints
-    regions: Floats
-    borders: Floats
-    lab: Floats
-    sure_edges: Mask
+    patches: Patches
     basin_count: int  # At the preset's blur
+
+    @property
+    def pairs(self) -> Ints:
+        return self.patches.pairs
 
 
 def measure_leaves(
     image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
 ) -> Measured:
-    response, planes = look(network, image, fitted.views)
+    return find_leaves(*look(network, image, fitted.views), image.valid, fitted, parameters)
+
+
+def find_leaves(
+    response: Response, planes: Floats, valid: Mask, fitted: Fitted, parameters: SwaParameters
+) -> Measured:
     gradient = gradient_magnitude(planes)
     # The picture's own gradient sets a ridge on the very pixel, and parts featureless areas.
     height = response.edge + np.float32(fitted.gradient) * gradient
-    leaves, basin_count = basins(blur(height[None], fitted.blur)[0], image.valid)
-    count = basin_count
-    if count < parameters.leaves.fewest(image.valid):
-        leaves, count = basins(height, image.valid)
+    leaves, basin_count = basins(blur(height[None], fitted.blur)[0], valid)
+    count, fewest = basin_count, parameters.leaves.fewest(valid)
+    for share in LESSER_BLURS:
+        if count < fewest:
+            leaves, count = basins(blur(height[None], share * fitted.blur)[0], valid)
     del height
     borders = find_borders(leaves, count)
     regions = sum_regions(leaves, count, planes, gradient, response)
-    sums = sum_borders(borders, gradient, response)
+    patches = join_basins(leaves, borders.pairs, regions, sum_borders(borders, gradient, response))
 
-    lengths, moments = sums[:, LENGTH], regions[1:, : SQUARE + 1]
-    exponents = np.float32(fitted.alpha) * sums[:, HIGH_SIDE] / lengths
-    foot = foot_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
-    sure_edges = image.valid & (response.edge > fitted.snap_above)
-    return Measured(foot, borders.pairs, regions, sums, planes, sure_edges, basin_count)
+    lengths, moments = patches.borders[:, LENGTH], patches.regions[1:, : SQUARE + 1]
+    exponents = np.float32(fitted.alpha) * patches.borders[:, HIGH_SIDE] / lengths
+    foot = foot_of_leaves(patches.labels, moments, patches.pairs, lengths, exponents, parameters)
+    # The network rounds corners a little; along its surest edges the pixels' colours decide.
+    models = models_from_sums(regions[:, [AREA, *range(LAB, SQUARE + 1)]])
+    snap(leaves, planes, valid & (response.edge > fitted.snap_above), models, True)
+    return Measured(foot, patches, basin_count)
 
 
 def merge_leaves(measured: Measured, saliency: Floats, scorer: Scorer, fitted: Fitted) -> Hierarchy:
-    leaves, merger = measured.foot.nodes, _start_merging(measured, saliency)
-    # The network rounds corners a little; along its surest edges the pixels' colours decide.
-    snapped = leaves.copy()
-    models = models_from_sums(measured.regions[:, [AREA, *range(LAB, SQUARE + 1)]])
-    snap(snapped, measured.lab, measured.sure_edges, models, True)
+    merger = merger_of(measured, saliency)
     merge_by_score(merger, scorer, len(merger.regions))
     heights = merged_heights(merger, fitted.half_probability, fitted.steepness)
-    return with_moved_leaves(finish_merging(merger, leaves, heights), snapped)
+    hierarchy = above_patches(measured.patches, merger, heights)
+    return with_moved_leaves(hierarchy, hierarchy.leaves.copy())
 
 
-def prepare_merging(
-    image: Image, network: Network, fitted: Fitted, parameters: SwaParameters
-) -> tuple[Ints, Merger]:
-    """The leaves and their state before the first merge, on which the merger is fitted."""
-    measured = measure_leaves(image, network, fitted, parameters)
+def saliency_of_borders(measured: Measured, parameters: SwaParameters) -> Floats:
+    """For fitting, which has no other use for the pyramid."""
     pyramid = build_pyramid(measured.foot, parameters)
-    saliency = border_saliency(pyramid, 0, measured.pairs - 1, parameters)
-    return measured.foot.nodes, _start_merging(measured, saliency)
+    return border_saliency(pyramid, 0, measured.pairs - 1, parameters)
 
 
-def _start_merging(measured: Measured, saliency: Floats) -> Merger:
-    measured.borders[:, SALIENCY] = saliency * measured.borders[:, LENGTH] / SALIENCY_UNIT
-    return start_merging(measured.pairs, measured.regions, measured.borders)
+def merger_of(measured: Measured, saliency: Floats) -> Merger:
+    """The state before the first merge."""
+    _, pairs, regions, borders, *_ = measured.patches
+    borders[:, SALIENCY] = saliency * borders[:, LENGTH] / SALIENCY_UNIT
+    return start_merging(pairs, regions, borders)

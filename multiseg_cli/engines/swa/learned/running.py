@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.engines.swa.learned.backbone_files import find_backbones
 from multiseg_cli.engines.swa.learned.forward import forward
 from multiseg_cli.engines.swa.learned.layers import (
-    COARSEST_STRIDE,
     CONTEXT_FACTOR,
+    GRID,
     INPUT_DEVIATION,
     INPUT_MEAN,
     Network,
@@ -21,6 +22,9 @@ from multiseg_cli.kernels.lanes import aligned_empty
 TILE_SIDE = 768
 HALO = 64  # Around each tile: the part of the network's field of view that matters.
 FLIPS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+WHOLE = slice(None), slice(None)
+
+Window = tuple[slice, slice]
 
 
 class Mirroring(NamedTuple):
@@ -30,15 +34,24 @@ class Mirroring(NamedTuple):
     vectors: tuple[int, ...] = ()
 
 
-def run_network(network: Network, planes: Floats, mirroring: Mirroring, views: int) -> Floats:
+def run_network(
+    network: Network, planes: Floats, mirroring: Mirroring, views: int, within: Window | None = None
+) -> Floats:
     """The outputs on grey or RGB ``planes``, averaged over ``views`` mirror images.
 
-    Pixel (y, x) is in block (y // 2, x // 2).
+    Pixel (y, x) is in block (y // 2, x // 2). ``within`` asks for only that part, which starts and
+    ends on the GRID or past the picture's end; the rest still serves as its surroundings.
     """
     rows, columns = _mirrored(planes.shape[1]), _mirrored(planes.shape[2])
-    blocks = _view(network, planes, rows, columns)
+    sizes = len(rows), len(columns)
+    parts = [range(size)[part] for size, part in zip(sizes, within or WHOLE, strict=True)]
+    blocks = _view(network, planes, rows, columns, parts)
     for down, across in FLIPS[1:views]:
-        view = _view(network, planes, rows[::down].copy(), columns[::across].copy())
+        flipped = [
+            part if step > 0 else range(size - part.stop, size - part.start)
+            for part, size, step in zip(parts, sizes, (down, across), strict=True)
+        ]
+        view = _view(network, planes, rows[::down].copy(), columns[::across].copy(), flipped)
         corners = np.arange(4).reshape(2, 2)[::down, ::across].ravel()
         for first in mirroring.pixel_maps:
             view[..., first : first + 4] = view[..., first + corners]
@@ -50,47 +63,70 @@ def run_network(network: Network, planes: Floats, mirroring: Mirroring, views: i
     return blocks
 
 
-def _view(network: Network, planes: Floats, rows: Ints, columns: Ints) -> Floats:
+def _view(
+    network: Network, planes: Floats, rows: Ints, columns: Ints, parts: list[range]
+) -> Floats:
     context = None
     if network.context_source is not None:
         seen = planes.take(rows, axis=1).take(columns, axis=2)
         height, width = len(rows) // CONTEXT_FACTOR, len(columns) // CONTEXT_FACTOR
         wide = resize(seen, (height, width))
         axes = _mirrored(height), _mirrored(width)
-        context = _in_tiles(network, wide, *axes, network.context_source, None)
-    return _in_tiles(network, planes, rows, columns, len(network.layers), context)
+        context = _in_tiles(
+            network, wide, *axes, [range(len(axis)) for axis in axes], network.context_source, None
+        )
+    return _in_tiles(network, planes, rows, columns, parts, len(network.layers), context)
 
 
 def _in_tiles(
-    network: Network, planes: Floats, rows: Ints, columns: Ints, last: int, context: Floats | None
+    network: Network,
+    planes: Floats,
+    rows: Ints,
+    columns: Ints,
+    parts: list[range],
+    last: int,
+    context: Floats | None,
 ) -> Floats:
-    """Map ``last`` of the picture that ``rows`` and ``columns`` pick out of ``planes``."""
-    stride, frame = network.strides[last], network.layers[0].padding
-    width = network.layers[last - 1].width
-    result = aligned_empty(len(rows) // stride, len(columns) // stride, width)
-    for (y, y_seen), (x, x_seen) in itertools.product(_tiles(len(rows)), _tiles(len(columns))):
+    """Parts of map ``last`` of the picture that ``rows`` and ``columns`` pick from ``planes``."""
+    stride, width = network.strides[last], network.layers[last - 1].width
+    down, across = parts
+    result = aligned_empty(len(down) // stride, len(across) // stride, width)
+    tiles = itertools.product(_tiles(down, len(rows)), _tiles(across, len(columns)))
+    for (y, y_seen), (x, x_seen) in tiles:
         around = None
         if context is not None and network.context_source is not None:
             step = CONTEXT_FACTOR * network.strides[network.context_source]
             around = context[_over(y_seen, step), _over(x_seen, step)]
             around = np.pad(around, ((1, 1), (1, 1), (0, 0)))
-        tile = forward(network, _gather(planes, rows[y_seen], columns[x_seen], frame), last, around)
+        tile = _run_tile(network, planes, rows[y_seen], columns[x_seen], last, around)
         kept = _over(y, stride, y_seen.start), _over(x, stride, x_seen.start)
-        result[_over(y, stride), _over(x, stride)] = tile[kept]
+        result[_over(y, stride, down.start), _over(x, stride, across.start)] = tile[kept]
     return result
+
+
+def _run_tile(
+    network: Network, planes: Floats, rows: Ints, columns: Ints, last: int, context: Floats | None
+) -> Floats:
+    if network.needs_backbones:
+        find_backbones()
+        from multiseg_cli.engines.swa.learned.head import run_head
+
+        return run_head(network, planes.take(rows, axis=1).take(columns, axis=2))
+    first = _gather(planes, rows, columns, network.layers[0].padding)
+    return forward(network, first, last, context)
 
 
 def _mirrored(size: int) -> Ints:
     """The source of each position on an axis that is padded to whole strides."""
-    total = -(-size // COARSEST_STRIDE) * COARSEST_STRIDE
+    total = -(-size // GRID) * GRID
     folded = np.arange(total, dtype=np.int32) % (2 * size)
     return np.minimum(folded, 2 * size - 1 - folded)
 
 
-def _tiles(size: int) -> list[tuple[slice, slice]]:
+def _tiles(part: range, size: int) -> list[tuple[slice, slice]]:
     """For each tile along an axis: the pixels that it gives, and those that it sees."""
-    count, strides = -(-size // TILE_SIDE), size // COARSEST_STRIDE
-    bounds = (i * strides // count * COARSEST_STRIDE for i in range(count + 1))
+    count, strides = -(-len(part) // TILE_SIDE), len(part) // GRID
+    bounds = (part.start + i * strides // count * GRID for i in range(count + 1))
     return [
         (slice(start, end), slice(max(start - HALO, 0), min(end + HALO, size)))
         for start, end in itertools.pairwise(bounds)

@@ -23,16 +23,13 @@ def filter_tile(
     ``layout`` is (at, target_step, start, source_step, row_step, rows, run), in flat indices.
     Window p has ``rows`` rows of ``run`` values, from start + p·source_step. ``weights`` is
     (rows·run + 1, 16), with the bias last. max(floor, result) goes to at + p·target_step, after
-    adding what ``added`` holds there, unless that is None.
+    adding what ``added`` holds there. Both ``added`` and ``floor`` may be None.
     """
-    has_added = isinstance(added, types.Array)
+    has_added, has_floor = isinstance(added, types.Array), floor != types.none
 
     def generate(context: Any, build: Any, signature: Any, arguments: Any) -> None:
-        target, added, source, weights, layout, count, floor = (
-            context.make_array(kind)(context, build, value).data
-            if isinstance(kind, types.Array)
-            else value
-            for kind, value in zip(signature.args, arguments, strict=True)
+        target, added, source, weights, layout, count, floor = emit_arguments(
+            context, build, signature, arguments
         )
         at, target_step, start, source_step, *window = cgutils.unpack_tuple(build, layout)
         last = build.sub(count, _INDEX(1))  # A short tile repeats its last window.
@@ -40,34 +37,50 @@ def filter_tile(
             build.select(build.icmp_signed("<", last, p), last, p) for p in map(_INDEX, range(TILE))
         ]
         corners = [
-            build.gep(source, [build.add(start, build.mul(p, source_step))]) for p in numbers
+            build.gep(source.data, [build.add(start, build.mul(p, source_step))]) for p in numbers
         ]
-        least = emit_splat(build, floor)
-        for p, value in zip(numbers, _emit_sums(build, corners, weights, *window), strict=True):
+        skip = added.data if has_added else None
+        least = emit_splat(build, floor) if has_floor else None
+        sums = _emit_sums(build, corners, weights.data, *window)
+        for p, value in zip(numbers, sums, strict=True):
             place = build.add(at, build.mul(p, target_step))
-            if has_added:
-                value = build.fadd(value, _emit_load(build, added, place))
-            value = build.select(build.fcmp_ordered(">", value, least), value, least)
-            build.store(value, emit_address(build, target, place), align=4)
+            emit_output(build, value, skip, least, target.data, place)
 
     arguments = target, added, source, weights, types.UniTuple(types.intp, 7), types.intp
-    return types.void(*arguments, types.float32), generate
+    return types.void(*arguments, types.float32 if has_floor else floor), generate
 
 
-def _emit_load(build: Any, data: Any, index: Any) -> Any:
+def emit_arguments(context: Any, build: Any, signature: Any, arguments: Any) -> list[Any]:
+    """An intrinsic's arguments, with the arrays among them unpacked."""
+    return [
+        context.make_array(kind)(context, build, value) if isinstance(kind, types.Array) else value
+        for kind, value in zip(signature.args, arguments, strict=True)
+    ]
+
+
+def emit_load(build: Any, data: Any, index: Any) -> Any:
     return build.load(emit_address(build, data, index), align=4)
+
+
+def emit_output(build: Any, value: Any, added: Any, least: Any, target: Any, place: Any) -> None:
+    """Store max(least, value + added); either may be None."""
+    if added is not None:
+        value = build.fadd(value, emit_load(build, added, place))
+    if least is not None:
+        value = build.select(build.fcmp_ordered(">", value, least), value, least)
+    build.store(value, emit_address(build, target, place), align=4)
 
 
 def _emit_sums(
     build: Any, corners: list[Any], weights: Any, row_step: Any, rows: Any, run: Any
 ) -> list[Any]:
-    bias = _emit_load(build, weights, build.mul(build.mul(rows, run), _INDEX(LANES)))
+    bias = emit_load(build, weights, build.mul(build.mul(rows, run), _INDEX(LANES)))
     sums = [cgutils.alloca_once_value(build, bias) for _ in corners]
     with cgutils.for_range(build, rows) as row:
         lines = [build.gep(corner, [build.mul(row.index, row_step)]) for corner in corners]
         with cgutils.for_range(build, run) as column:
             tap = build.add(build.mul(row.index, run), column.index)
-            weight = _emit_load(build, weights, build.mul(tap, _INDEX(LANES)))
+            weight = emit_load(build, weights, build.mul(tap, _INDEX(LANES)))
             for line, total in zip(lines, sums, strict=True):
                 value = emit_splat(build, build.load(build.gep(line, [column.index])))
                 build.store(emit_multiply_add(build, value, weight, build.load(total)), total)

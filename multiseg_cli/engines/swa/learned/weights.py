@@ -19,7 +19,7 @@ from multiseg_cli.engines.swa.learned.objects.judging import OBJECT_FEATURES
 from multiseg_cli.engines.swa.learned.scorer import Scorer, scorer_shapes
 from multiseg_cli.errors import UsageError
 
-FORMAT = 2  # Format 1 lacks the judge, and so is an edge network.
+FORMAT = 3  # 1 lacks the judge, and so is an edge network. 1 and 2 have fewer kinds of layer.
 STEPS = 511  # Each filter's taps are stored as this many steps either side of zero.
 MOST_BYTES = 1 << 28
 
