@@ -6,7 +6,7 @@ k: 10  # K
 # What is measured
 colour: false  # The paper works in grey
 chroma: 2  # Weight of a* and b* against L*, where colour is on
-working_pixels: 2000000  # A larger picture is shrunk to this; each pixel takes about 1 kB
+working_pixels: 2000000  # A larger picture is shrunk to this, or --megapixels; a pixel takes 1 kB
 
 # Step 1: edges
 reductions: [1]  # The filters see the picture at its working size

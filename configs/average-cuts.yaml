@@ -6,7 +6,7 @@ threshold: 0.5
 # What is measured
 colour: true  # Lab for a colour picture, and every band of any other
 chroma: 2  # Weight of a* and b* against L*
-working_pixels: 200000  # Edges, graphs and histograms are measured at no more than this size
+working_pixels: 600000  # Edges, graphs and histograms are measured at no more than this size
 
 # Step 1: edges
 reductions: [2, 4]  # The filters see the picture this many times smaller; lengths below scale too
@@ -33,9 +33,9 @@ leaves:
   nodes: 600  # The size of the eigenproblem
 classes: null
 hierarchy:
-  scale:  # null finds the basins at full size
-    pixels: 160000  # A larger picture is shrunk to this,
-    object_size: 24  # but not so far that scattered objects get narrower than this
+  scale:  # A large picture is cut in tiles at every octave; null cuts it whole, at full size only
+    pixels: 160000  # The coarsest octave has about this many,
+    object_size: 24  # but is not so small that scattered objects get narrower than this
   eigenvectors: 12  # K − 1, as the constant one is left out; 0 does without them
   least_eigenvalue: 0.001  # Floor on λ, by whose root each eigenvector is divided
   contact: 0.002  # Affinity per pixel of common border, which holds unsampled nodes in place

@@ -1,13 +1,13 @@
 format: 1
 method: swa
 extends: swa-paper
-description: The pyramid with hand-set cues, any number of channels
+description: The pyramid with hand-set cues
 
 channels: all           # Lab for colour, every band otherwise; or grey
 chroma: 1.8
-scale:                  # null works on every pixel
-  pixels: 160000        # a larger picture is shrunk to this,
-  object_size: 24       #   but not so far that scattered objects get narrower than this
+scale:                  # a large picture is measured in tiles at every octave; null: whole, at one
+  pixels: 160000        # the coarsest octave has about this many,
+  object_size: 24       #   but is not so small that scattered objects get narrower than this
 block: 2
 
 alpha: 1.5

@@ -5,7 +5,7 @@ threshold: 0.5
 
 channels: grey          # or all: Lab for colour, every band otherwise
 chroma: 1.5             # the weight of a* and b* against L*
-scale: null             # null works on every pixel
+scale: null             # null works on the whole picture, at full size only
 block: 1                # a node of level 0 is a block this many pixels wide
 
 # Section 2

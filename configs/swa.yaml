@@ -3,12 +3,11 @@ method: swa
 extends: swa-classic
 description: The pyramid with fitted cues
 
-# A picture that is neither grey nor RGB gets the hand-set cues instead.
 fitted:                 # null switches them off
   weights: swa.npz      # the network and the merger
-  scale:                # null works on every pixel
-    pixels: 160000      # a larger picture is shrunk to this,
-    object_size: 24     #   but not so far that scattered objects get narrower than this
+  scale:                # a large picture is measured in tiles at every octave; null: whole, at one
+    pixels: 160000      # the coarsest octave has about this many,
+    object_size: 24     #   but is not so small that scattered objects get narrower than this
   diameter: null        # of the objects, in pixels, for an object network; null finds it
   views: 1              # the network's outputs are averaged over this many mirror images
   gradient: 0.2         # the leaves are the basins of the edge map plus this times the gradient,

@@ -5,11 +5,12 @@ import functools
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from multiseg_cli.batch.machine import allowed_cores
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files.read.boundary_maps import scale_boundary_map
 from multiseg_cli.files.read.guesses import (
@@ -19,6 +20,7 @@ from multiseg_cli.files.read.guesses import (
     without_alpha,
 )
 from multiseg_cli.image import Image
+from multiseg_cli.kernels.cores import Cores
 from multiseg_cli.presets import Preset, load_preset, preset_names
 from multiseg_cli.regions.segmentation import Segmentation
 
@@ -35,6 +37,7 @@ def segment(
     overrides: Mapping[str, Any] | None = None,
     value_range: tuple[float, float] | None = None,
     is_colour: bool | None = None,
+    megapixels: float | Literal["all"] | None = None,
 ) -> Segmentation:
     """Segment (H, W) or (H, W, C) values of any depth. ``.cut(k=10)`` then gives the labels.
 
@@ -43,16 +46,19 @@ def segment(
     is another detector's (H, W) boundary map, scaled as for ``--edges``. ``overrides`` changes the
     preset by dotted key. ``value_range`` fixes the values that count as black and white. Three
     channels are RGB, and four are RGBA if the last looks like alpha; ``is_colour`` settles both.
+    A picture of over ``megapixels`` is shrunk first. A large one uses all the allowed cores.
     Each of the result's ``notes`` is also given as a warning.
     """
-    preset = _checked_preset(preset, overrides, value_range)
+    preset = _checked_preset(preset, overrides, value_range).limited_to(megapixels)
     pixels = as_picture(np.asarray(array), has_bands=is_colour is False)
     pixels, valid, notes = without_alpha(pixels, array, mask, is_colour)
     strength = None if edges is None else scale_boundary_map(np.asarray(edges))
-    image = Image.from_array(
-        pixels, valid=valid, is_colour=is_colour, value_range=value_range, edges=strength
-    )
-    return _with_warnings(preset.segment(image), notes)
+    with _cores().working():
+        image = Image.from_array(
+            pixels, valid=valid, is_colour=is_colour, value_range=value_range, edges=strength
+        )
+        segmentation = preset.segment(image)
+    return _with_warnings(segmentation, notes)
 
 
 def segment_volume(
@@ -65,6 +71,7 @@ def segment_volume(
     overrides: Mapping[str, Any] | None = None,
     value_range: tuple[float, float] | None = None,
     is_colour: bool | None = None,
+    megapixels: float | Literal["all"] | None = None,
 ) -> Segmentation:
     """Segment (Z, H, W) or (Z, H, W, C) values as one thing. ``.cut()`` gives (Z, H, W) labels.
 
@@ -74,7 +81,7 @@ def segment_volume(
     from multiseg_cli.image.stack import Stack
     from multiseg_cli.presets.volumes import require_hierarchy, segment_stack
 
-    preset = _checked_preset(preset, overrides, value_range)
+    preset = _checked_preset(preset, overrides, value_range).limited_to(megapixels)
     require_hierarchy(preset)
     sides = np.asarray(voxel_size)
     is_three = sides.shape == (3,) and sides.dtype.kind in "uif"
@@ -90,7 +97,15 @@ def segment_volume(
         is_colour=is_colour,
         value_range=value_range,
     )
-    return _with_warnings(segment_stack(preset, stack), notes)
+    with _cores().working():
+        segmentation = segment_stack(preset, stack)
+    return _with_warnings(segmentation, notes)
+
+
+@functools.cache
+def _cores() -> Cores:
+    """Calls from several threads share them."""
+    return Cores(allowed_cores())
 
 
 def _checked_preset(

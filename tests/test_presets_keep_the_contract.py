@@ -107,7 +107,7 @@ def test_every_band_counts(preset):
 def test_a_big_picture_gives_the_same_objects_with_sharp_borders(preset):
     picture, truth = patchwork(3, (1100, 1500))
     result = segment(picture, preset)
-    assert result.facts["working_scale"] < 0.5
+    assert result.facts["octaves"] == [[1100, 1500], [550, 750], [343, 468]]
     assert covering(result.cut(6), truth) > 0.997
 
 

@@ -187,3 +187,15 @@ def pixel_limit_option(heading: str = "Options") -> Decorator:
         heading=heading,
         help="Refuse larger images.  [default: 250, or what memory allows]",
     )
+
+
+megapixels_option = option(
+    "--megapixels",
+    type=Parsed(
+        lambda text: math.inf if text == "all" else number(text, 0.001, 1e6),
+        "a number from 0.001 up, or all",
+    ),
+    metavar="N|all",
+    help="Shrink larger images to this first, for a quick look.  "
+    "[default: all, but 2 for average-cuts-paper]",
+)

@@ -1,6 +1,7 @@
 """``multiseg run``."""
 
 import functools
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +62,7 @@ def _shard(text: str) -> tuple[int, int]:
     metavar="PIXELS",
     help="The objects' usual width, for swa-objects.  [default: found in each image]",
 )
+@options.megapixels_option
 @option("--volume", is_flag=True, help="Segment each z-stack as one thing, in 3-D.")
 @options.output_options(DEFAULT_KINDS, list(KINDS))
 @option(
@@ -120,6 +122,7 @@ def command(
     preset_name: str | None,
     settings: tuple[str, ...],
     diameter: float | None,
+    megapixels: float | None,
     volume: bool,
     output: Path | None,
     threads: int | None,
@@ -161,6 +164,9 @@ def command(
             )
         overrides["fitted.diameter"] = int(diameter) if diameter.is_integer() else diameter
         preset = _choose_preset(method, preset_name, overrides)
+    if (limited := preset.limited_to(megapixels)) != preset:
+        preset = limited
+        overrides["megapixels"] = "all" if megapixels == math.inf else f"{megapixels:g}"
     request = batches.make_request(**outputs)
     if volume:
         require_hierarchy(preset)

@@ -10,6 +10,7 @@ from multiseg_cli.errors import UsageError
 if TYPE_CHECKING:
     from multiseg_cli.image import Image
     from multiseg_cli.image.stack import Stack
+    from multiseg_cli.image.windows import LeafStore, Windowed
     from multiseg_cli.regions.segmentation import Segmentation
 
 ENTRY_POINT_GROUP = "multiseg.engines"
@@ -40,6 +41,11 @@ class Change(Generic[Parameters]):
     def both(self) -> tuple[Parameters, Parameters]:
         return self.parameters, self.undone
 
+    @property
+    def is_tiled(self) -> bool:
+        """Whether the result has many pyramids or graphs, so that no one of them tells of all."""
+        return "octaves" in self.result.facts
+
     def is_under(self, *sections: str) -> bool:
         return is_under(self.key, *sections)
 
@@ -62,6 +68,10 @@ class Engine(Generic[Parameters]):
     ``segment_stack`` is for an engine that has its own way with a volume. Where it gives None, each
     slice is segmented, and their hierarchies are joined. ``prepare`` runs before a batch, and
     raises ``UsageError`` if this machine lacks something that the parameters need.
+
+    ``segment_windows`` is for pictures larger than memory, where ``takes_windows`` says so.
+    ``--megapixels`` shrinks the picture for the engine, and ``zoomed`` then scales any lengths in
+    the parameters. An engine that has a limit of its own gives parameters from ``capped`` instead.
     """
 
     parameters: type[Parameters]
@@ -70,6 +80,10 @@ class Engine(Generic[Parameters]):
     why_inert: Callable[[Change[Parameters]], str | None] = lambda change: None
     segment_stack: Callable[["Stack", Parameters], "Segmentation | None"] = lambda *_: None
     prepare: Callable[[Parameters], None] = lambda parameters: None
+    takes_windows: Callable[[Parameters], bool] = lambda parameters: False
+    segment_windows: Callable[["Windowed", Parameters, "LeafStore"], "Segmentation"] | None = None
+    zoomed: Callable[[Parameters, float], Parameters] = lambda parameters, zoom: parameters
+    capped: Callable[[Parameters, float], Parameters | None] = lambda parameters, pixels: None
 
 
 def engine_names() -> list[str]:

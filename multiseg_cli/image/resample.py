@@ -1,5 +1,6 @@
 """Shrinking and smoothing, with masked pixels left out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,12 @@ def shrink_image(image: Image, shape: tuple[int, int]) -> Image:
     return replace(image, channels=channels, valid=valid, edges=edges)
 
 
+def halve(image: Image) -> Image:
+    """Means of the valid pixels in blocks of 2×2. An odd last row or column is its own block."""
+    channels, valid = _halve(image.channels, image.valid)
+    return replace(image, channels=channels, valid=valid, edges=None)
+
+
 def shrink(planes: Floats, valid: Mask, shape: tuple[int, int]) -> tuple[Floats, Mask]:
     """Area means of the valid pixels of (C, H, W) planes, and where there are any."""
     rows, columns = _overlaps(valid.shape[0], shape[0]), _overlaps(valid.shape[1], shape[1])
@@ -34,11 +41,23 @@ def resize(planes: Floats, shape: tuple[int, int]) -> Floats:
     """(C, H, W) planes at ``shape``: area means along an axis that shrinks, else linear."""
     if planes.shape[1:] == shape:
         return planes
-    rows, columns = (
-        (_overlaps if size <= source_size else _neighbours)(source_size, size)
-        for source_size, size in zip(planes.shape[1:], shape, strict=True)
-    )
-    return _sum_areas(planes, *rows, *columns)
+    return _sum_areas(planes, *_taps(planes.shape[1], shape[0]), *_taps(planes.shape[2], shape[1]))
+
+
+def resize_window(
+    read: Callable[[slice, slice], Floats],
+    source_shape: tuple[int, int],
+    shape: tuple[int, int],
+    rows: slice,
+    columns: slice,
+) -> Floats:
+    """A window of what ``resize`` gives, for planes that are ``read`` by rows and columns."""
+    spans, taps = [], []
+    for source_size, size, span in zip(source_shape, shape, (rows, columns), strict=True):
+        sources, shares = (part[:, span] for part in _taps(source_size, size))
+        spans.append(slice(int(sources.min()), int(sources.max()) + 1))
+        taps += [np.ascontiguousarray(sources - sources.min()), shares.copy()]
+    return _sum_areas(np.ascontiguousarray(read(*spans)), *taps)
 
 
 def nearest_sources(size: int, source_size: int) -> Ints:
@@ -78,6 +97,10 @@ def blur(planes: Floats, sigma: float, valid: Mask | None = None) -> Floats:
     return sums / np.maximum(share, np.float32(1e-20))
 
 
+def _taps(source_size: int, size: int) -> tuple[Ints, Floats]:
+    return (_overlaps if size <= source_size else _neighbours)(source_size, size)
+
+
 def _overlaps(source_size: int, size: int) -> tuple[Ints, Floats]:
     """(taps, size): the source pixels under each target pixel, and their shares of it."""
     bounds = np.arange(size + 1) * source_size  # In units of 1/size source pixel, so exact.
@@ -93,6 +116,34 @@ def _neighbours(source_size: int, size: int) -> tuple[Ints, Floats]:
     places = np.clip((np.arange(size) + 0.5) * source_size / size - 0.5, 0, source_size - 1)
     sources, beyond = np.stack([np.floor(places), np.ceil(places)]), places % 1
     return sources.astype(np.int32), np.stack([1 - beyond, beyond]).astype(np.float32)
+
+
+@kernel
+def _halve(planes: Floats, valid: Mask) -> tuple[Floats, Mask]:
+    """Masked pixels are 0, so they add nothing to the sums."""
+    count, height, width = planes.shape
+    halved = np.empty((count, (height + 1) // 2, (width + 1) // 2), np.float32)
+    seen, counts = np.empty(halved.shape[1:], np.bool_), np.empty(halved.shape[2], np.float32)
+    for y in range(len(seen)):
+        upper, lower = 2 * y, min(2 * y + 1, height - 1)
+        _sum_blocks(valid[upper], valid[lower], counts)
+        for x in range(len(counts)):
+            seen[y, x] = counts[x] > 0
+        for c in range(count):
+            row = halved[c, y]
+            _sum_blocks(planes[c, upper], planes[c, lower], row)
+            for x in range(len(row)):
+                row[x] /= max(counts[x], np.float32(1))
+    return halved, seen
+
+
+@kernel(inline=True, borrows=True)
+def _sum_blocks(upper: NDArray[Any], lower: NDArray[Any], sums: Floats) -> None:
+    for x in range(len(upper) // 2):
+        left = np.float32(upper[2 * x]) + np.float32(lower[2 * x])
+        sums[x] = left + (np.float32(upper[2 * x + 1]) + np.float32(lower[2 * x + 1]))
+    if len(upper) % 2:
+        sums[-1] = 2 * (np.float32(upper[-1]) + np.float32(lower[-1]))
 
 
 @kernel(reorder=True)

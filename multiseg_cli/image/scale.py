@@ -1,6 +1,7 @@
-"""The working scale: a big photo is shrunk, while a big micrograph keeps its small objects."""
+"""A picture's small version: a big photo shrinks, while a micrograph keeps its small objects."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Mask
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import shrink
+from multiseg_cli.image.resample import halve
 from multiseg_cli.kernels import kernel
 from multiseg_cli.schema import Between
 
 LEAST_FACTOR = 1.25  # Shrinking by less blurs more than it saves.
 LEAST_SIDE = 64
+MOST_UNTILED = 600_000  # Pixels
 FIRST_OCTAVE = 2  # Detail under 4 pixels is grain, never an object.
 FALL = 4.0
 LEAST_SHARE = 0.05
@@ -21,36 +23,59 @@ LEAST_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Scale:
-    """Shrink to about ``pixels``, but leave small objects ``object_size`` pixels wide."""
+    """The coarsest scale has about ``pixels``, but leaves small objects ``object_size`` wide."""
 
     pixels: Annotated[int, Between(1000, 1e9)]
     object_size: Annotated[float, Between(1, 1e4)]
 
 
-def working_shape(image: Image, scale: Scale | None) -> tuple[int, int]:
-    if scale is None:
-        return image.shape
-    height, width = image.shape
-    # A long strip is a row of pictures, each three times as long as it is wide.
-    picture = min(int(np.count_nonzero(image.valid)), 3 * min(height, width) ** 2)
-    factor = min(np.sqrt(picture / scale.pixels), min(height, width) / LEAST_SIDE)
-    if factor >= LEAST_FACTOR:
-        factor = min(factor, object_size(image) / scale.object_size)
-    return image.shape if factor < LEAST_FACTOR else reduced_shape(image.shape, factor)
-
-
-def why_same_shape(image: Image, one: Scale | None, other: Scale | None, key: str) -> str | None:
-    """For a note, if the section ``key`` gives one working shape at both of these values."""
-    height, width = working_shape(image, one)
-    if (height, width) != working_shape(image, other):
-        return None
-    return (
-        f"on this picture, which is worked on at {width}×{height} either way; "
-        f"it is shrunk only as far as {key}.pixels and {key}.object_size both allow"
+def spans_scales(image: Image, scale: Scale | None) -> bool:
+    """Whether a picture is worked on in tiles and octaves, rather than as one."""
+    return scale is not None and (
+        image.valid.size > MOST_UNTILED or working_shape(image, scale) != image.shape
     )
 
 
-def capped_shape(shape: tuple[int, ...], most_pixels: int) -> tuple[int, int]:
+def working_shape(image: Image, scale: Scale | None) -> tuple[int, int]:
+    if scale is None:
+        return image.shape
+    count = int(np.count_nonzero(image.valid))
+    factor = shrinking_factor(image.shape, count, scale, lambda: contrast_by_octave(image)[0])
+    return reduced_shape(image.shape, factor)
+
+
+def shrinking_factor(
+    shape: tuple[int, int], valid_count: int, scale: Scale, contrast: Callable[[], Doubles]
+) -> float:
+    """1, or at least LEAST_FACTOR. ``contrast`` is as ``contrast_by_octave`` gives it."""
+    # A long strip is a row of pictures, each three times as long as it is wide.
+    picture = min(valid_count, 3 * min(shape) ** 2)
+    factor = min(math.sqrt(picture / scale.pixels), min(shape) / LEAST_SIDE)
+    if factor >= LEAST_FACTOR:
+        factor = min(factor, object_size(contrast()) / scale.object_size)
+    return factor if factor >= LEAST_FACTOR else 1
+
+
+def why_same_shape(image: Image, one: Scale | None, other: Scale | None, key: str) -> str | None:
+    """For a note, if the section ``key`` gives one small version at both of these values."""
+    height, width = working_shape(image, one)
+    is_same = (height, width) == working_shape(image, other)
+    if not is_same or spans_scales(image, one) != spans_scales(image, other):
+        return None
+    return (
+        f"on this picture, whose coarsest scale is {width}×{height} either way; "
+        f"that is only as small as {key}.pixels and {key}.object_size both allow"
+    )
+
+
+def describe_shrinking(small: tuple[int, ...], full: tuple[int, ...]) -> str:
+    return (
+        f"shrunk from {full[1]}×{full[0]} to {small[1]}×{small[0]} to be segmented, "
+        "so finer detail is lost; --megapixels all keeps it"
+    )
+
+
+def capped_shape(shape: tuple[int, ...], most_pixels: float) -> tuple[int, int]:
     """A limit that holds whatever the content: these proportions, at about ``most_pixels``."""
     return reduced_shape(shape, max(math.sqrt(math.prod(shape) / most_pixels), 1))
 
@@ -59,12 +84,12 @@ def reduced_shape(shape: tuple[int, ...], factor: float) -> tuple[int, int]:
     return math.ceil(shape[0] / factor), math.ceil(shape[1] / factor)
 
 
-def object_size(image: Image) -> float:
+def object_size(contrast: Doubles) -> float:
     """The width of the things that the picture is strewn with, or infinity for a scene.
 
     A scene has contrast at every scale. Above the size of scattered objects it dies away.
     """
-    energy = _octave_energies(image.channels, image.valid)
+    energy = contrast[:, 0] / np.maximum(contrast[:, 1], 1)
     energy = np.maximum(energy - energy[:1] / 4.0 ** np.arange(len(energy)), 0)  # Less the noise.
     for octave in range(FIRST_OCTAVE, len(energy) - 3):
         coarser = energy[octave + 2 : octave + 4].max()
@@ -73,17 +98,19 @@ def object_size(image: Image) -> float:
     return np.inf
 
 
-def _octave_energies(planes: Floats, valid: Mask) -> Doubles:
-    """Entry j is the mean square mixed difference of blocks 2^j wide, blind to uneven lighting."""
-    energies = []
-    while min(valid.shape) >= 2:
-        energies.append(_mixed_energy(planes, valid))
-        planes, valid = shrink(planes, valid, (valid.shape[0] // 2, valid.shape[1] // 2))
-    return np.array(energies)
+def contrast_by_octave(image: Image, octaves: int | None = None) -> tuple[Doubles, Image]:
+    """Row j sums and counts the squared mixed differences of blocks 2^j wide.
+
+    Those are blind to uneven lighting. Also gives the picture halved once for each row.
+    """
+    contrast = np.empty((min(image.shape).bit_length() - 1 if octaves is None else octaves, 2))
+    for row in contrast:
+        row[:], image = _mixed_energy(image.channels, image.valid), halve(image)
+    return contrast, image
 
 
 @kernel(reorder=True, borrows=True)
-def _mixed_energy(planes: Floats, valid: Mask) -> float:
+def _mixed_energy(planes: Floats, valid: Mask) -> tuple[float, int]:
     total, count = 0.0, 0
     for c in range(len(planes)):
         plane = planes[c]
@@ -97,4 +124,4 @@ def _mixed_energy(planes: Floats, valid: Mask) -> float:
                 row_total += squares if whole else np.float32(0)
                 count += whole
             total += float(row_total)
-    return total / max(count, 1)
+    return total, count

@@ -49,6 +49,15 @@ class InMemory:
         )
 
 
+def whole(picture: Windowed) -> Image:
+    return picture.window(slice(0, picture.shape[0]), slice(0, picture.shape[1]))
+
+
+def corner_of(picture: Windowed) -> Image:
+    """One pixel, which tells the picture's channels and notes."""
+    return picture.window(slice(0, 1), slice(0, 1))
+
+
 class Tile(NamedTuple):
     """The cores divide the picture. A ``window`` is a core with its margin."""
 

@@ -43,8 +43,13 @@ class Cores:
 _current: ContextVar[Cores | None] = ContextVar("cores", default=None)
 
 
-def map_on_cores(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """``function`` of each item, in order. Outside ``Cores.working``, all on this thread."""
+def map_on_cores(
+    function: Callable[[Item], Answer], items: Iterable[Item], most: int | None = None
+) -> list[Answer]:
+    """``function`` of each item, in order. Outside ``Cores.working``, all on this thread.
+
+    No more than ``most`` threads take part, which bounds the memory.
+    """
     cores, waiting = _current.get(), list(enumerate(items))[::-1]
     if cores is None:
         return [function(item) for _, item in reversed(waiting)]
@@ -73,7 +78,8 @@ def map_on_cores(function: Callable[[Item], Answer], items: Iterable[Item]) -> l
 
     try:
         while waiting:
-            for _ in range(len(waiting) - 1):
+            helpers[:] = (helper for helper in helpers if helper.is_alive())
+            for _ in range(min(len(waiting), (most or len(answers)) - len(helpers)) - 1):
                 if not (cores.borrow() and _start(help_out, helpers, cores)):
                     break
             do_next()

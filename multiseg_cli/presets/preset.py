@@ -3,8 +3,10 @@
 import dataclasses
 import functools
 import hashlib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,9 +19,11 @@ from multiseg_cli.schema import Between, Fraction
 
 if TYPE_CHECKING:
     from multiseg_cli.image import Image
+    from multiseg_cli.image.windows import LeafStore, Windowed
     from multiseg_cli.regions.segmentation import Segmentation
 
 MOST_REGIONS = 2**31 - 1
+LEAST_MEGAPIXELS = 0.001
 FILE_KEYS = ("format", "method", "extends", "description")
 CUT_TYPES = {"k": Annotated[int, Between(1, MOST_REGIONS)], "threshold": Fraction}
 
@@ -31,6 +35,7 @@ class Preset:
     """An engine with its parameters, and the cut to make when none is asked for.
 
     ``replaced`` holds the earlier value of each key that the user's files or settings changed.
+    A picture of over ``megapixels`` is shrunk for the engine.
     """
 
     name: str
@@ -41,19 +46,71 @@ class Preset:
     threshold: float | None
     description: str = ""
     replaced: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    megapixels: float | None = None
 
     @property
     def abilities(self) -> set[Ability]:
         return self.engine.abilities(self.parameters)
 
+    @property
+    def takes_windows(self) -> bool:
+        """Whether ``segment_windows`` works, for a picture with no given edges."""
+        return self.engine.takes_windows(self.parameters)
+
+    def limited_to(self, megapixels: float | str | None) -> "Preset":
+        """The preset as ``--megapixels`` leaves it. "all" also lifts an engine's own limit."""
+        if megapixels is None:
+            return self
+        limit = math.inf if megapixels == "all" else megapixels
+        if not (isinstance(limit, Real) and float(limit) >= LEAST_MEGAPIXELS):
+            raise UsageError(
+                f'megapixels must be "all" or from {LEAST_MEGAPIXELS} up, not {megapixels!r}'
+            )
+        if own := self.engine.capped(self.parameters, 1e6 * float(limit)):
+            return dataclasses.replace(self, parameters=own)
+        return dataclasses.replace(self, megapixels=None if limit == math.inf else float(limit))
+
+    def most_pixels(self, shape: tuple[int, ...]) -> float | None:
+        """The limit, if a picture of this shape is past it."""
+        from multiseg_cli.image.scale import capped_shape
+
+        if self.megapixels is None or capped_shape(shape, 1e6 * self.megapixels) == shape:
+            return None
+        return 1e6 * self.megapixels
+
+    def zoomed(self, zoom: float) -> "Preset":
+        """The preset for a picture that has been shrunk already."""
+        parameters = self.engine.zoomed(self.parameters, zoom)
+        return dataclasses.replace(self, parameters=parameters, megapixels=None)
+
     def segment(self, image: "Image") -> "Segmentation":
+        from multiseg_cli.regions.colours import with_colours
+
         if image.edges is not None:
             self.require_edges()
-        result = self.engine.segment(image, self.parameters)
+        if limit := self.most_pixels(image.shape):
+            from multiseg_cli.presets.shrinking import segment_shrunk
+
+            result = segment_shrunk(
+                image, limit, lambda small, zoom: self.zoomed(zoom).segment(small)
+            )
+            return with_colours(result, image.channels)
+        result = with_colours(self.engine.segment(image, self.parameters), image.channels)
         inert = inert_notes(self.engine, self.parameters, self.replaced, image, result)
-        notes = tuple(dict.fromkeys([*image.notes, *result.notes, *inert]))
+        return self._with_cut(result, *image.notes, *result.notes, *inert)
+
+    def segment_windows(self, picture: "Windowed", leaves: "LeafStore") -> "Segmentation":
+        """For a picture larger than memory. ``leaves``, all 0 at first, become the hierarchy's."""
+        from multiseg_cli.image.windows import corner_of
+
+        assert self.engine.segment_windows is not None
+        result = self.engine.segment_windows(picture, self.parameters, leaves)
+        return self._with_cut(result, *corner_of(picture).notes, *result.notes)
+
+    def _with_cut(self, result: "Segmentation", *notes: str) -> "Segmentation":
+        once = tuple(dict.fromkeys(notes))
         return dataclasses.replace(
-            result, default_k=self.k, default_threshold=self.threshold, notes=notes
+            result, default_k=self.k, default_threshold=self.threshold, notes=once
         )
 
     def require_edges(self) -> None:
@@ -80,7 +137,8 @@ class Preset:
     def identity(self) -> dict[str, Any]:
         """All that decides a segmentation. A file counts by its contents, not by where it is."""
         parameters = self.plain_parameters(lambda path: self.weights[str(path)])
-        return {"method": self.method, "parameters": parameters}
+        limit = {"megapixels": self.megapixels} if self.megapixels else {}
+        return {"method": self.method, "parameters": parameters} | limit
 
 
 def load_preset(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None) -> Preset:

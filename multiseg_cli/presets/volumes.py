@@ -23,6 +23,12 @@ def segment_stack(preset: Preset, stack: Stack) -> Segmentation:
     require_hierarchy(preset)
     if stack.strip.edges is not None:
         preset.require_edges()
+    if limit := preset.most_pixels(stack.shape[1:]):
+        from multiseg_cli.presets.shrinking import segment_shrunk_stack
+
+        return segment_shrunk_stack(
+            stack, limit, lambda small, zoom: segment_stack(preset.zoomed(zoom), small)
+        )
     if stack.shape[0] == 1:
         result = preset.segment(stack.strip)
         assert result.hierarchy is not None

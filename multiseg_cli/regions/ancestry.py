@@ -52,6 +52,16 @@ def joining_merges(links: Ints, pairs: Ints) -> Ints:
 
 
 @kernel
+def labels_of_nodes(leaf_labels: Ints, merges: Ints) -> Ints:
+    """The leaves' labels at a cut, followed by those of the nodes that its ``merges`` made."""
+    labels = np.empty(len(leaf_labels) + len(merges), np.int32)
+    for node in range(len(labels)):
+        step = node - len(leaf_labels)
+        labels[node] = leaf_labels[node] if step < 0 else labels[merges[step, 0]]
+    return labels
+
+
+@kernel
 def merges_across(pairs: Ints, leaf_count: int) -> tuple[Ints, Ints]:
     """Merge across pairs of leaves in order. Also return the pairs that joined two regions."""
     parents = np.arange(2 * leaf_count + 1, dtype=np.int32)

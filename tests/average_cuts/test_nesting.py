@@ -111,11 +111,11 @@ def test_leaves_grow_with_the_content():
     assert leaves(700) > 20 * leaves(100)
 
 
-def test_a_large_picture_is_shrunk_and_has_borders_at_full_size():
+def test_a_large_picture_spans_scales_and_has_borders_at_full_size():
     small, large = (patchwork(6, (side, side), cells=4) for side in (100, 700))
     results = [segment(pixels) for pixels, _ in (small, large)]
     facts = [json.loads(json.dumps(result.facts)) for result in results]
-    assert facts[0]["working_scale"] == 1 > facts[1]["working_scale"]
+    assert "octaves" not in facts[0] and facts[1]["octaves"] == [[700, 700], [400, 400]]
     assert covering(results[1].cut(4), large[1]) > 0.995
 
 

@@ -116,9 +116,9 @@ def test_a_working_scale_is_named_only_if_the_picture_keeps_its_size():
     picture = COLOUR.repeat(3, 0).repeat(3, 1)
     for preset, key in ("swa", "fitted.scale"), ("average-cuts", "hierarchy.scale"):
         (note,) = segment(picture, preset, overrides={f"{key}.pixels": 70_000}).notes
-        assert f"{key}.pixels has no effect on this picture, which is worked on at 312×216" in note
+        assert "no effect on this picture, whose coarsest scale is 312×216" in note and key in note
         shrunk = segment(picture, preset, overrides={key: {"pixels": 10_000, "object_size": 1}})
-        assert shrunk.facts["working_scale"] < 0.5
+        assert shrunk.facts["octaves"][-1][0] < 216 / 2
         assert not any(f"{key}.pixels" in note.split(" has no")[0] for note in shrunk.notes)
 
 
@@ -130,7 +130,7 @@ def test_a_working_scale_is_named_only_if_the_picture_keeps_its_size():
         ("colour", {"linkage.half_cost": 9}, "use fitted.half_probability"),
         ("colour", {"chroma": 9}, "with fitted=null"),
         ("colour", {"given_edges.linkage.rim": 9}, "with --edges"),
-        ("bands", {"fitted.alpha": 9}, "use alpha"),
+        ("bands", {"alpha": 9}, "use fitted.alpha"),
         ("edges", {"linkage.rim": 9}, "use given_edges.linkage.rim"),
     ],
 )

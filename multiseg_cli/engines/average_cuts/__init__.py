@@ -16,28 +16,39 @@ from multiseg_cli.engines.average_cuts.inert import why_inert
 from multiseg_cli.engines.average_cuts.leaves import blurred_gradient, find_nodes, fine_leaves
 from multiseg_cli.engines.average_cuts.levels import gather_levels, spectrum_arrays
 from multiseg_cli.engines.average_cuts.nesting import nest
-from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
+from multiseg_cli.engines.average_cuts.parameters import MOST_PIXELS, AverageCutsParameters
 from multiseg_cli.engines.average_cuts.picture import Picture
 from multiseg_cli.engines.average_cuts.strength import edge_strengths
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import shrink_image, stretch
-from multiseg_cli.image.scale import working_shape
+from multiseg_cli.image.resample import stretch
+from multiseg_cli.image.scale import Scale, describe_shrinking, spans_scales
+from multiseg_cli.image.windows import InMemory, LeafStore, Windowed
 from multiseg_cli.regions.basins import basins
-from multiseg_cli.regions.enlarging import enlarge
 from multiseg_cli.regions.segmentation import Segmentation
 
 
 def segment(image: Image, parameters: AverageCutsParameters) -> Segmentation:
-    """Work at the scale of the content, and bring a hierarchy's borders back to full size."""
-    scale = parameters.hierarchy.scale if parameters.hierarchy else None
-    working = shrink_image(image, working_shape(image, scale))
-    result = _cut(working, parameters)
-    result.facts["working_scale"] *= working.shape[0] / image.shape[0]
-    if result.hierarchy is None or working is image:
-        return result
-    hierarchy = enlarge(result.hierarchy, working, image)
-    result.facts["leaves"] = hierarchy.leaf_count
-    return replace(result, hierarchy=hierarchy)
+    if spans_scales(image, _scale(parameters)):
+        return _segment_windows(InMemory(image), parameters, np.zeros(image.shape, np.int32))
+    return _cut(image, parameters)
+
+
+def _scale(parameters: AverageCutsParameters) -> Scale | None:
+    return parameters.hierarchy.scale if parameters.hierarchy else None
+
+
+def _segment_windows(
+    picture: Windowed, parameters: AverageCutsParameters, leaves: LeafStore
+) -> Segmentation:
+    from multiseg_cli.kernels.blas import one_blas_thread
+    from multiseg_cli.regions.scales.octaves import find_octaves
+    from multiseg_cli.regions.scales.spanning import span_scales
+
+    scale = _scale(parameters)
+    assert scale is not None
+    octaves = find_octaves(picture, scale)
+    with one_blas_thread():
+        return span_scales(octaves, lambda tile: _cut(tile, parameters), leaves)
 
 
 def _cut(image: Image, parameters: AverageCutsParameters) -> Segmentation:
@@ -62,11 +73,13 @@ def _cut_into_classes(
     leaves, leaf_count = fine_leaves(gradient, working.valid, parameters.leaves.nodes)
     nodes = find_nodes(leaves, leaf_count, working, parameters.leaves)
     cuts = KWayCuts(graphs, nodes.labels, picture.valid, parameters)
+    shapes = working.valid.shape, picture.valid.shape
     return Segmentation(
         classes=cuts.labels,
         summary=lambda: {"nodes": nodes.labels} | spectrum_arrays(cuts.labelled_spectrum()),
         levels=lambda: gather_levels(edge_maps, nodes.labels, cuts.labelled_spectrum()),
         facts=_facts(picture, working, graphs) | {"nodes": nodes.count, "cuts": cuts.cuts},
+        notes=() if working is picture else (describe_shrinking(*shapes),),
     )
 
 
@@ -112,4 +125,18 @@ def _abilities(parameters: AverageCutsParameters) -> set[Ability]:
     return {"levels"} if parameters.hierarchy is None else {"hierarchy", "levels"}
 
 
-ENGINE = Engine(AverageCutsParameters, segment, _abilities, why_inert)
+def _capped(parameters: AverageCutsParameters, pixels: float) -> AverageCutsParameters | None:
+    if parameters.classes is None:
+        return None
+    return replace(parameters, working_pixels=round(min(pixels, MOST_PIXELS)))
+
+
+ENGINE = Engine(
+    AverageCutsParameters,
+    segment,
+    _abilities,
+    why_inert,
+    takes_windows=lambda parameters: _scale(parameters) is not None,
+    segment_windows=_segment_windows,
+    capped=_capped,
+)

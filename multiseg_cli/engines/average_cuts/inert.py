@@ -4,8 +4,7 @@ import numpy as np
 
 from multiseg_cli.engines import Change
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
-from multiseg_cli.image.resample import shrink_image
-from multiseg_cli.image.scale import capped_shape, why_same_shape, working_shape
+from multiseg_cli.image.scale import capped_shape, why_same_shape
 
 # What reaches a hierarchy only through the eigenvectors.
 SPECTRAL = (
@@ -62,24 +61,26 @@ def _same_size(change: Change[AverageCutsParameters]) -> str | None:
     scales = [p.hierarchy.scale if p.hierarchy else None for p in change.both]
     if change.is_under("hierarchy.scale"):
         return why_same_shape(image, scales[0], scales[1], "hierarchy.scale")
+    if change.is_tiled:
+        return None
     merging = [p.hierarchy.merging for p in change.both if p.hierarchy]
     if key == "working_pixels":
-        shape = working_shape(image, scales[0])
-        if change.keeps(lambda p: capped_shape(shape, p.working_pixels)):
-            advice = "" if shape == image.shape else "; hierarchy.scale shrinks it first"
-            return f"on this picture, which has {shape[0] * shape[1]:,} pixels by then{advice}"
+        if change.keeps(lambda p: capped_shape(image.shape, p.working_pixels)):
+            return f"on this picture, which has {image.valid.size:,} pixels"
     elif key == "hierarchy.merging.least_width":
-        if min(working_shape(image, scales[0])) >= max(rules.least_width for rules in merging):
+        if min(image.shape) >= max(rules.least_width for rules in merging):
             return "on a picture that is wider than that"
     elif key == "hierarchy.merging.least_area":
-        valid = shrink_image(image, working_shape(image, scales[0])).valid
-        if np.count_nonzero(valid) >= max(rules.least_area for rules in merging):
+        count = np.count_nonzero(image.valid)
+        if count >= max(rules.least_area for rules in merging):
             return "on a picture that is larger than that; use hierarchy.merging.full_share"
     return None
 
 
 def _floor(change: Change[AverageCutsParameters]) -> str | None:
     result = change.result
+    if change.is_tiled:
+        return None
     if change.key == "least_peak" and result.levels:
         arrays = result.levels().arrays
         weakest = min(arrays[name].max() for name in arrays if name.startswith("edges_"))

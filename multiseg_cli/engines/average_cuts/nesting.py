@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Longs, Mask
+from multiseg_cli.arrays import Floats, Longs, Mask
 from multiseg_cli.engines.average_cuts.appearance import Cue
 from multiseg_cli.engines.average_cuts.leaves import Nodes
 from multiseg_cli.engines.average_cuts.parameters import MergeParameters
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.ancestry import labels_of_nodes
 from multiseg_cli.regions.costs import heights_of, joint_size
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
@@ -52,25 +53,15 @@ def _stack(lower: Hierarchy, upper: Hierarchy) -> Hierarchy:
     """Join two hierarchies, where the leaves of ``upper`` are a cut of ``lower``."""
     made = lower.leaf_count - upper.leaf_count
     end = lower.leaf_count + 1 + made
-    tops = _top_nodes(lower.leaf_labels(k=upper.leaf_count), lower.merges[:made], upper.leaf_count)
+    labels = labels_of_nodes(lower.leaf_labels(k=upper.leaf_count), lower.merges[:made])
+    tops = np.zeros(upper.leaf_count + 1, np.int32)  # The last node made within each label
+    np.maximum.at(tops, labels, np.arange(end, dtype=np.int32))
     names = np.append(tops, np.arange(end, end + len(upper.merges), dtype=np.int32))
     # The lower costs are in other units, so they keep only their order.
     ceiling = upper.heights[0] if len(upper.heights) else 0
     heights = np.linspace(0, ceiling, made, endpoint=False, dtype=np.float32)
     merges = np.vstack([lower.merges[:made], names[upper.merges]])
     return Hierarchy(lower.leaves, merges, np.append(heights, upper.heights), lower.leaf_count)
-
-
-@kernel
-def _top_nodes(leaf_labels: Ints, merges: Ints, count: int) -> Ints:
-    """The last node made within each label."""
-    labels = np.empty(len(leaf_labels) + len(merges), np.int32)
-    tops = np.zeros(count + 1, np.int32)
-    for node in range(len(labels)):
-        step = node - len(leaf_labels)
-        labels[node] = leaf_labels[node] if step < 0 else labels[merges[step, 0]]
-        tops[labels[node]] = node
-    return tops
 
 
 @kernel(reorder=True)

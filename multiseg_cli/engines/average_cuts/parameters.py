@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from multiseg_cli.image.scale import Scale
 from multiseg_cli.schema import Between, Fraction, Weight
 
+MOST_PIXELS = 2**31 - 1
 Count = Annotated[int, Between(1, 8)]
 FilterScale = Annotated[float, Between(0.5, 25)]
 Elongation = Annotated[float, Between(0.5, 6)]
@@ -83,7 +84,7 @@ class AverageCutsParameters:
     seed: Annotated[int, Between(0, 2**32 - 1)]
     colour: bool
     chroma: Weight
-    working_pixels: Annotated[int, Between(1000, 100_000_000)]
+    working_pixels: Annotated[int, Between(1000, MOST_PIXELS)]
     leaves: LeafParameters
     classes: ClassParameters | None
     hierarchy: HierarchyParameters | None

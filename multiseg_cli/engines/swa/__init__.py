@@ -1,9 +1,9 @@
 """Segmentation by weighted aggregation (Sharon, Brandt and Basri, 2001)."""
 
 from multiseg_cli.engines import Engine
-from multiseg_cli.engines.swa.flow import segment
+from multiseg_cli.engines.swa.flow import segment, segment_windows, takes_windows
 from multiseg_cli.engines.swa.learned.preparing import prepare
-from multiseg_cli.engines.swa.parameters import SwaParameters
+from multiseg_cli.engines.swa.parameters import SwaParameters, zoomed
 from multiseg_cli.engines.swa.stacks import segment_stack, why_inert_anywhere
 
 ENGINE = Engine(
@@ -13,4 +13,7 @@ ENGINE = Engine(
     why_inert_anywhere,
     segment_stack,
     prepare,
+    takes_windows=takes_windows,
+    segment_windows=segment_windows,
+    zoomed=zoomed,
 )

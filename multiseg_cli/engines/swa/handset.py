@@ -15,8 +15,7 @@ from multiseg_cli.engines.swa.parameters import Leaves, Strength, SwaParameters
 from multiseg_cli.engines.swa.saliency import border_saliency
 from multiseg_cli.engines.swa.source import Cues, Source
 from multiseg_cli.image import Image
-from multiseg_cli.image.resample import blur, fill_holes, shrink, shrink_image, stretch
-from multiseg_cli.image.scale import working_shape
+from multiseg_cli.image.resample import blur, fill_holes, shrink, stretch
 from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
 from multiseg_cli.regions.contrast import merge_by_contrast
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
@@ -30,13 +29,12 @@ TEXTURE_FLOOR = np.float32(0.002)
 
 def measure_by_hand(image: Image, parameters: SwaParameters) -> Cues:
     """The pyramid stands on the pixels, or on blocks of them, and the leaves come out of it."""
-    working = shrink_image(image, working_shape(image, parameters.scale))
-    planes, block = measured_planes(working, parameters), block_side(working.shape, parameters)
-    blocks, valid = planes, working.valid
+    planes, block = measured_planes(image, parameters), block_side(image.shape, parameters)
+    blocks, valid = planes, image.valid
     if block > 1:
         blocks, valid = shrink(planes, valid, (valid.shape[0] // block, valid.shape[1] // block))
-    merge = partial(_merge, planes, blocks, working.valid, parameters)
-    return Cues(working, foot_of_pixels(blocks, valid, parameters), merge)
+    merge = partial(_merge, planes, blocks, image.valid, parameters)
+    return Cues(image, foot_of_pixels(blocks, valid, parameters), merge)
 
 
 HAND_SET = Source(
@@ -45,6 +43,7 @@ HAND_SET = Source(
     measure=measure_by_hand,
     reads=("channels", "chroma", "scale", "block", "alpha", "leaves", "strength", "linkage"),
     when="with fitted=null and no given edges",
+    scale=lambda parameters: parameters.scale,
 )
 
 

@@ -7,8 +7,8 @@ from multiseg_cli.engines.swa.handset import block_side, leaf_level
 from multiseg_cli.engines.swa.learned.fitted import FITTED
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.source import Source
-from multiseg_cli.image.resample import shrink_image
-from multiseg_cli.image.scale import why_same_shape, working_shape
+from multiseg_cli.engines.swa.superpixels.source import SUPERPIXELS
+from multiseg_cli.image.scale import why_same_shape
 
 # Keys that do one job, each for its own source of cues.
 SAME_JOB = (
@@ -56,6 +56,8 @@ def _for_other_cues(change: Change[SwaParameters], source: Source) -> str | None
             "on the regions with given edges, only on the levels and the salient segments; "
             "use given_edges.blur or given_edges.linkage"
         )
+    if source is SUPERPIXELS and not change.is_under(*source.reads, "saliency.segments"):
+        return "on superpixels, only on the levels and the salient segments; use superpixels.*"
     return None
 
 
@@ -85,7 +87,8 @@ def _switched_off(change: Change[SwaParameters]) -> str | None:
     if weight and change.always(lambda p: _is_zero(getattr(getattr(p, section), weight, 0))):
         return f"while {section}.{weight} is 0"
     stepwise = section in ("variance", "orientation", "continuation", "sharpening")
-    if stepwise and not key.startswith("sharpening.delta"):  # Every descent uses δ₁ and δ₂.
+    # Every descent uses δ₁ and δ₂.
+    if stepwise and not key.startswith("sharpening.delta") and not change.is_tiled:
         starts = [getattr(getattr(p, section), "from_level", None) for p in change.both]
         if all(start is None or start > top for start in starts):
             return f"on this picture, whose top level is {top}; lower {section}.from_level"
@@ -112,19 +115,16 @@ def _same_size(change: Change[SwaParameters]) -> str | None:
         return why_same_shape(image, now.scale, before.scale, "scale")
     if change.is_under("fitted.scale") and now.fitted and before.fitted:
         return why_same_shape(image, now.fitted.scale, before.fitted.scale, "fitted.scale")
-    if change.key == "block":
-        shape = working_shape(image, now.scale)
-        if change.keeps(lambda p: block_side(shape, p)):
-            return f"on so small a picture, which allows blocks of {block_side(shape, now)}"
+    is_block = change.key == "block" and not change.is_tiled
+    if is_block and change.keeps(lambda p: block_side(image.shape, p)):
+        return f"on so small a picture, which allows blocks of {block_side(image.shape, now)}"
     return None
 
 
 def _same_leaves(change: Change[SwaParameters], source: Source) -> str | None:
-    if not change.is_under("leaves"):
+    if not change.is_under("leaves") or change.is_tiled:
         return None
-    image, parameters, result = change.image, change.parameters, change.result
-    scale = parameters.fitted.scale if source is FITTED and parameters.fitted else parameters.scale
-    valid = shrink_image(image, working_shape(image, scale)).valid
+    valid, result = change.image.valid, change.result
     if source is FITTED:
         same = change.keeps(lambda p: result.facts["basins"] < p.leaves.fewest(valid))
         return "on this picture's basins; use fitted.blur" if same else None

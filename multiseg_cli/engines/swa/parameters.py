@@ -1,6 +1,6 @@
 """The schema of the SWA presets. `configs/swa-paper.yaml` explains each number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -149,3 +149,11 @@ class SwaParameters:
     given_edges: GivenEdges
     fitted: Fitted | None
     superpixels: Annotated[Superpixels | None, Added(None)]
+
+
+def zoomed(parameters: SwaParameters, zoom: float) -> SwaParameters:
+    """A diameter is given in the pixels of the full size."""
+    fitted = parameters.fitted
+    if fitted is None or fitted.diameter is None:
+        return parameters
+    return replace(parameters, fitted=replace(fitted, diameter=zoom * fitted.diameter))

@@ -1,6 +1,8 @@
 """What the edge network and the merger see of a picture."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,15 +17,16 @@ from multiseg_cli.image.resample import fill_holes
 FURTHER_COLOUR = np.float32(0.5)  # What the colours of each picture but the first count for
 
 
-def can_see(image: Image) -> bool:
-    return True
-
-
 def as_seen(image: Image) -> Image:
     """Grey, RGB or ``Renderings``. Call it on the whole picture, before cutting or shrinking it."""
-    if image.is_colour or len(image.channels) == 1 or isinstance(image, Renderings):
-        return image
-    return project(image, find_projection(image))
+    return viewer_like(image)(image)
+
+
+def viewer_like(sample: Image) -> Callable[[Image], Image]:
+    """What gives every part and size of a picture the colours that this sample of it gets."""
+    if sample.is_colour or len(sample.channels) == 1 or isinstance(sample, Renderings):
+        return lambda image: image
+    return partial(project, projection=find_projection(sample))
 
 
 def pictures_of(image: Image) -> list[Image]:
