@@ -1,10 +1,14 @@
 """The `superpixels` section of a preset. `configs/swa-superpixels.yaml` explains each number."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from multiseg_cli.schema import Weight
+from multiseg_cli.schema import Between, Weight
 
 
 @dataclass(frozen=True)
 class Superpixels:
-    compactness: Weight
+    compactness: Annotated[float, Between(0, 10)]
+    colour: Weight
+    edge: Weight
+    largest: Annotated[float, Between(2, 1000)]

@@ -6,7 +6,7 @@ from multiseg_cli.image import Image
 
 
 def _measure(image: Image, parameters: SwaParameters) -> Cues:
-    from multiseg_cli.engines.swa.superpixels.growing import measure_superpixels
+    from multiseg_cli.engines.swa.superpixels.cues import measure_superpixels
 
     return measure_superpixels(image, parameters)
 
@@ -15,6 +15,6 @@ SUPERPIXELS = Source(
     name="superpixels",
     suits=lambda image, parameters: parameters.superpixels is not None,
     measure=_measure,
-    reads=("superpixels",),
+    reads=("superpixels", "fitted.weights", "fitted.views", "given_edges.alpha"),
     when="with a superpixels section, as in swa-superpixels",
 )
