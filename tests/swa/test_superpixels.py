@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from scenes import patchwork
@@ -76,10 +78,11 @@ def test_a_mask_of_more_islands_than_regions_still_ends_with_every_merge_made():
 @pytest.mark.parametrize("seed", range(12))
 def test_cuts_are_exact_connected_nested_and_blind_to_masked_pixels(seed):
     rng = np.random.default_rng(seed)
-    shape = tuple(rng.choice([1, 3, 30, 75], 2))
+    shape = tuple(rng.choice([1, 3, 30, 75] if seed % 3 < 2 else [6, 75], 2))
     picture = patchwork(seed, shape, channels=(1, 3, 5)[seed % 3])[0]
     valid = rng.random(shape) > 0.05 * (seed % 2)
-    result, coarser = segment(picture, PRESET, mask=valid), measure.label(valid, connectivity=1)
+    run = functools.partial(segment, preset=PRESET, mask=valid, is_colour=seed % 3 == 1)
+    result, coarser = run(picture), measure.label(valid, connectivity=1)
     for k in np.linspace(coarser.max(), max(valid.sum() // 2, coarser.max()), 4, dtype=int):
         labels = result.cut(max(k, 1))
         assert labels.max() == k
@@ -87,7 +90,7 @@ def test_cuts_are_exact_connected_nested_and_blind_to_masked_pixels(seed):
         assert misplaced(labels, coarser) == 0
         coarser = labels
     picture[~valid] = 255
-    np.testing.assert_array_equal(segment(picture, PRESET, mask=valid).cut(), result.cut())
+    np.testing.assert_array_equal(run(picture).cut(), result.cut())
 
 
 def test_a_wholly_masked_picture_has_no_region():

@@ -19,7 +19,7 @@ from multiseg_cli.regions.pieces import label_pieces
 # Columns of the sums over a leaf, after AREA. They are the moments that the pyramid starts from.
 ROW, COLUMN, LAB, SQUARE, COLUMNS = 1, 2, 3, 6, 7
 # The basins are those of the edges plus this much gradient, blurred.
-GRADIENT, BLUR = np.float32(0.2), 0.6
+GRADIENT, BLUR = np.float32(1.5), 0.6
 FAINTEST = np.float32(0.005)  # Below this, the network only ripples.
 # The grid has at least this many cells, of at most this side. No leaf is larger than two of them.
 LEAST_CELLS, WIDEST_CELL = 6000, 12

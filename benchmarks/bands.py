@@ -1,0 +1,50 @@
+"""What photos lose when mixed at random into 16-bit bands of unlike gains. About two minutes."""
+
+from functools import partial
+
+import numpy as np
+from common import heading, mean_seconds, parser, read_photos, row
+from numpy.typing import NDArray
+
+from multiseg_cli import segment
+from multiseg_cli.arrays import Bytes
+from multiseg_cli.evaluate import score_hierarchy, summarise
+
+GAINS = 300, 50_000
+# The bands, whether weights may be negative, and the noise as a share of each band's range.
+MIXES = {
+    "6 bands": (6, False, 0.0),
+    "6 bands, 1% noise": (6, False, 0.01),
+    "6 bands, weights of both signs": (6, True, 0.0),
+    "6 bands, weights of both signs, 1% noise": (6, True, 0.01),
+    "13 bands, 1% noise": (13, False, 0.01),
+}
+
+
+def mixed(photo: Bytes, seed: int, count: int, signed: bool, noise: float) -> NDArray[np.uint16]:
+    rng = np.random.default_rng(seed)
+    bands = photo @ rng.uniform(-1 if signed else 0, 1, (3, count)).astype(np.float32)
+    bands = (bands - bands.min(axis=(0, 1))) / np.ptp(bands, axis=(0, 1))
+    bands += noise * rng.standard_normal(bands.shape, np.float32)
+    return np.rint((bands + 0.1) * np.exp(rng.uniform(*np.log(GAINS), count))).astype(np.uint16)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--preset", default="swa")
+    arguments.add_argument("--seed", type=int, default=0)
+    options = arguments.parse_args()
+    photos, truths = read_photos(options)
+    run = partial(segment, preset=options.preset)
+    heading("Pictures", "F", "Covering", "ms")
+    for name, mix in ({"RGB": None} | MIXES).items():
+        seeded = enumerate(photos, options.seed * len(photos))
+        pictures = [photo if mix is None else mixed(photo, seed, *mix) for seed, photo in seeded]
+        hierarchies = (run(picture).hierarchy for picture in pictures)
+        scores = [score_hierarchy(h, t) for h, t in zip(hierarchies, truths, strict=True) if h]
+        summary, seconds = summarise(scores), mean_seconds({name: run}, pictures[::10])[name]
+        row(name, summary.f_ods, summary.cover_ods, round(1000 * seconds))
+
+
+if __name__ == "__main__":
+    main()
