@@ -16,8 +16,10 @@ PROC = Path("/proc")
 CGROUPS = Path("/sys/fs/cgroup")
 UNKNOWN_MEMORY = 16 << 30
 LEAST_BYTES_PER_PIXEL = 24
+LEAST_BYTES_PER_WINDOWED_PIXEL = 2  # For its share of the regions
 LEAST_ROOM = 256 << 20  # Threads and libraries map this much, and touch little of it.
 RECLAIMABLE = ("active_file", "inactive_file", "slab_reclaimable")
+M_ARENA_MAX = -8
 MALLOC_OPTIONS = {
     -1: 128,
     -2: 64,
@@ -62,6 +64,11 @@ def pixel_limit() -> int:
     return min(DEFAULT_MAX_PIXELS, allowed_memory() // LEAST_BYTES_PER_PIXEL)
 
 
+def windowed_pixel_limit() -> int:
+    """For a picture on disk, of which memory holds only the regions."""
+    return allowed_memory() // LEAST_BYTES_PER_WINDOWED_PIXEL
+
+
 def peak_memory() -> int | None:
     """The most that this process has held so far, where the system tells."""
     return _bytes_of(PROC / "self/status", "VmHWM")
@@ -94,6 +101,16 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option, megabytes in MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
+def pool_freed_memory() -> None:
+    """Have new threads share glibc's heaps, and hand what is free in them back to the system.
+
+    Otherwise each keeps the most that its windows ever took, and the next step adds to all that.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _memory_limits(group: Path) -> list[int]:

@@ -11,6 +11,8 @@ from typing import Any
 from multiseg_cli.batch.request import Cut, Request, Targets, describe_limits
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.write.volumes import VOLUME_KINDS
+from multiseg_cli.files.write.windowed import WINDOWED_KINDS
+from multiseg_cli.image.rasters import Raster
 from multiseg_cli.regions.segmentation import Segmentation
 
 
@@ -43,8 +45,9 @@ def stage(
 ) -> Staged:
     """One cut's labels are held at a time."""
     targets = _writable(result, targets, log)
-    if result.origin.options.volume:
-        targets = {name: (VOLUME_KINDS[kind.name], i) for name, (kind, i) in targets.items()}
+    if result.origin.options.volume or isinstance(result.valid, Raster):
+        kinds = VOLUME_KINDS if result.origin.options.volume else WINDOWED_KINDS
+        targets = {name: (kinds[kind.name], i) for name, (kind, i) in targets.items()}
     staged = Staged({}, [])
     metadata = result.metadata.sized(request.pixel_size)
     shown = dataclasses.replace(result, metadata=metadata, simplify=request.simplify)

@@ -43,5 +43,6 @@ def command(
     folder, limit = output and output.absolute(), max_pixels or machine.pixel_limit()
     if folder is not None:
         open_folder(folder)
-    jobs = plan_jobs(found, lambda item: recut_jobs(item, request, folder, limit), Shard())
+    limits = limit, max_pixels or machine.windowed_pixel_limit()
+    jobs = plan_jobs(found, lambda item: recut_jobs(item, request, folder, *limits), Shard())
     batches.follow(run_on_threads(jobs, threads or machine.allowed_cores()), len(found), request)

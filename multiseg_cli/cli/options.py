@@ -182,10 +182,10 @@ def pixel_limit_option(heading: str = "Options") -> Decorator:
     return option(
         "--max-megapixels",
         "max_pixels",
-        type=Parsed(lambda text: round(1e6 * number(text, 1e-6, 2000)), "a number up to 2000"),
+        type=Parsed(lambda text: round(1e6 * number(text, 1e-6, 1e6)), "a number up to 1000000"),
         metavar="N",
         heading=heading,
-        help="Refuse larger images.  [default: 250, or what memory allows]",
+        help="Refuse larger images.  [default: 250, or what memory allows; more for TIFF]",
     )
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -185,7 +186,9 @@ def command(
         pixel_size=request.pixel_size,
         volume=volume,
     )
-    recipe = Recipe.of(preset, variant_name(preset.name, overrides) + "-volume" * volume, reading)
+    variant = variant_name(preset.name, overrides) + "-volume" * volume
+    max_windowed = max_pixels or (sys.maxsize if scheduler else machine.windowed_pixel_limit())
+    recipe = Recipe.of(preset, variant, reading, max_windowed)
     folder = (output or request.default_folder(recipe.variant)).absolute()
 
     skipped: set[str] = set()

@@ -16,8 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Ints
+from multiseg_cli.arrays import Doubles
 from multiseg_cli.files.source import Metadata
+from multiseg_cli.image.rasters import Array, strips
+from multiseg_cli.regions.properties import areas
 
 GeoTags = Mapping[str, Any]
 
@@ -64,17 +66,18 @@ class Place:
         width = float(np.linalg.norm(across))
         return width, float(np.linalg.norm(np.cross(across, down))) / width
 
-    def ground_areas(self, labels: Ints, count: int) -> Doubles:
+    def ground_areas(self, labels: Array, count: int) -> Doubles:
         """Square metres by label, from 0 to ``count``. The scale can change across a picture."""
         height, width = labels.shape
         xs, ys, points = _samples(labels.shape)
-        areas = _area(self._ground_steps(points, _area)).reshape(len(ys), len(xs))
-        if np.all(areas == areas[0, 0]):
-            return np.bincount(labels.reshape(-1), minlength=count + 1) * areas[0, 0]
+        each = _area(self._ground_steps(points, _area)).reshape(len(ys), len(xs))
+        if np.all(each == each[0, 0]):
+            return areas(labels, count) * each[0, 0]
         sums, columns = np.zeros(count + 1), np.arange(width) + 0.5
-        rows = np.transpose([np.interp(np.arange(height) + 0.5, ys, line) for line in areas.T])
-        for row, samples in zip(labels, rows, strict=True):
-            np.add.at(sums, row, np.interp(columns, xs, samples))
+        by_row = np.transpose([np.interp(np.arange(height) + 0.5, ys, line) for line in each.T])
+        for strip in strips(labels):
+            for row, samples in zip(strip.values, by_row[strip.rows], strict=True):
+                np.add.at(sums, row, np.interp(columns, xs, samples))
         return sums
 
     def steps_at(self, points: Doubles, shape: tuple[int, ...]) -> Doubles:

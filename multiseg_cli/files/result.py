@@ -23,6 +23,7 @@ class Result:
     keeps. Kinds that need pixels need ``source``, and those that depend on the cut need ``labels``:
     add them with ``dataclasses.replace``. Polygons lose detail finer than ``simplify`` pixels.
     With ``has_classes``, the labels are classes that the user named, and class 1 is the subject.
+    For a picture on disk, which has only the ``WINDOWED_KINDS``, the arrays are ``Raster``s.
     """
 
     name: str
@@ -40,7 +41,7 @@ class Result:
     def of(
         cls, source: Source, segmentation: Segmentation, *, name: str, provenance: dict[str, Any]
     ) -> "Result":
-        valid = (source.stack or source.image).valid
+        valid: Any = (source.stack or source.stored or source.image).valid
         segmentation = replace(segmentation, notes=source.notes + segmentation.notes)
         return cls(name, segmentation, valid, source.origin, source.metadata, provenance, source)
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from multiseg_cli.image import Image
     from multiseg_cli.image.stack import Stack
+    from multiseg_cli.image.stored import StoredImage
 
 DEFAULT_MAX_PIXELS = 250_000_000
 # The pixel limit allows this many channels; a frame with more is allowed fewer pixels.
@@ -56,6 +57,7 @@ class Header(NamedTuple):
 
     Each frame of a stack is in one of ``z_stacks``, which may be one slice deep. Two have the same
     ``t`` if the file has further axes, such as stage positions. A lone image has none.
+    With ``has_windows``, any part of a frame can be decoded without the rest.
     """
 
     height: int
@@ -63,6 +65,7 @@ class Header(NamedTuple):
     channels: int
     frames: int
     z_stacks: tuple[ZStack, ...] = ()
+    has_windows: bool = False
 
     @property
     def slices(self) -> int:
@@ -77,11 +80,15 @@ class Header(NamedTuple):
         return self.height * self.width
 
 
+def allowed_pixels(header: Header, max_pixels: int) -> int:
+    return max_pixels * CHANNELS_AT_LIMIT // max(header.channels, CHANNELS_AT_LIMIT)
+
+
 def check_size(header: Header, max_pixels: int, slices: int = 1) -> None:
     """A volume counts with all its ``slices``."""
     if header.pixels * header.channels * header.frames == 0:
         raise InputError("the image has no pixels")
-    allowed = max_pixels * CHANNELS_AT_LIMIT // max(header.channels, CHANNELS_AT_LIMIT)
+    allowed = allowed_pixels(header, max_pixels)
     if (pixels := header.pixels * slices) > allowed:
         bands = f" for {header.channels} channels" if allowed < max_pixels else ""
         depth = f"×{slices}" if slices > 1 else ""
@@ -124,6 +131,7 @@ class Metadata:
     is_size_given: bool = False
     z: int | None = None
     t: int | None = None
+    is_tiled: bool = False
 
     def sized(self, size: PixelSize | None) -> "Metadata":
         """With the user's pixel size, if there is one. Without a depth, the file's own stays."""
@@ -150,6 +158,7 @@ class Source:
     ``pixels`` is (H, W, C): the chosen channels, upright, in the file's own units. ``notes`` tell
     the user what was guessed. ``all_channels`` is kept only on request, and only if some were
     chosen. A volume has a ``stack``, whose strip is the ``image``, and ``pixels`` of (Z, H, W, C).
+    A picture on disk is ``stored``: then ``pixels`` is a ``Raster``, and ``image`` its first pixel.
     """
 
     image: "Image"
@@ -159,6 +168,7 @@ class Source:
     notes: tuple[str, ...] = ()
     all_channels: Channels | None = None
     stack: "Stack | None" = None
+    stored: "StoredImage | None" = None
 
     @property
     def measured(self) -> Channels:

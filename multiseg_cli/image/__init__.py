@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.errors import InputError
-from multiseg_cli.image.exposure import expose
+from multiseg_cli.image.exposure import find_exposure
+from multiseg_cli.image.rasters import Array, strip_rows
 
 FILL_VALUE = np.float32(1e38)  # Rasters mark missing data with the largest float, often undeclared.
 GLANCE = 64  # One row in so many shows that most colour pictures are not grey.
@@ -55,22 +56,39 @@ class Image:
             raise InputError(
                 f"expected numbers of shape (H, W) or (H, W, C), got {pixels.dtype} {pixels.shape}"
             )
-        planes = np.moveaxis(np.atleast_3d(pixels), 2, 0)
+        pixels, shape = np.atleast_3d(pixels), pixels.shape[:2]
         for name, layer in (("mask", valid), ("boundary map", edges)):
-            if layer is not None and layer.shape != planes.shape[1:]:
-                raise InputError(f"the {name} is {layer.shape}, the image {planes.shape[1:]}")
-        valid = np.ones(planes.shape[1:], bool) if valid is None else valid.astype(bool, order="C")
-        if pixels.dtype.kind == "f":
-            for plane in planes:
-                valid &= np.abs(plane) < FILL_VALUE
-        if _are_equal(planes[:, ::GLANCE], valid[::GLANCE]) and _are_equal(planes, valid):
-            planes = planes[:1]
-        is_colour = len(planes) == 3 and is_colour is not False
-        exposure = expose(planes, valid, together=is_colour, value_range=value_range)
-        return cls(
-            exposure.channels, valid, is_colour, exposure.ranges, edges, (*notes, *exposure.notes)
+            if layer is not None and layer.shape != shape:
+                raise InputError(f"the {name} is {layer.shape}, the image {shape}")
+        valid = np.ones(shape, bool) if valid is None else valid.astype(bool, order="C")
+        valid = without_gaps(pixels, valid)
+        count, is_colour = count_channels(pixels, valid, is_colour)
+        channels = np.empty((count, *shape), np.float32)
+        exposure = find_exposure(
+            pixels[..., :count], valid, together=is_colour, value_range=value_range, room=channels
         )
+        for planes, curve in exposure.groups:
+            planes.scan(curve.apply)
+        return cls(channels, valid, is_colour, exposure.ranges, edges, (*notes, *exposure.notes))
 
 
-def _are_equal(planes: NDArray[Any], valid: Mask) -> bool:
-    return not any(np.any(plane != planes[0], where=valid) for plane in planes[1:])
+def without_gaps(pixels: NDArray[Any], valid: Mask) -> Mask:
+    """Clear ``valid`` in place wherever one of the (H, W, C) ``pixels`` is no number."""
+    if pixels.dtype.kind == "f":
+        for plane in pixels.transpose(2, 0, 1):
+            valid &= np.abs(plane) < FILL_VALUE
+    return valid
+
+
+def count_channels(pixels: Array, valid: Array, is_colour: bool | None) -> tuple[int, bool]:
+    """Channels that are all equal are one. Also return whether they are RGB."""
+
+    def differ(rows: slice) -> bool:
+        planes, counts = pixels[rows].transpose(2, 0, 1), valid[rows]
+        looks = ((plane, step) for step in (GLANCE, 1) for plane in planes[1:])
+        return any(np.any(p[::n] != planes[0, ::n], where=counts[::n]) for p, n in looks)
+
+    count = pixels.shape[2]
+    if count > 1 and not any(map(differ, strip_rows(pixels.shape))):
+        count = 1
+    return count, count == 3 and is_colour is not False

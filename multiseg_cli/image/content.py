@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Mask
+from multiseg_cli.image.planes import Planes
 from multiseg_cli.image.survey import Survey, distinct, quantile
 from multiseg_cli.kernels import kernel
 
@@ -55,29 +56,37 @@ def least_width(survey: Survey) -> float:
     return max(LEAST_STEPS * survey.step, LEAST_NOISE_DEVIATIONS * survey.noise)
 
 
-def whole_span(planes: Floats, valid: Mask) -> Span:
-    """Of whole blocks, so that a hot pixel changes nothing. Some pixel must be valid."""
-    for axis in (-2, -1):
-        if valid.shape[axis] == 1:
-            planes, valid = planes.repeat(2, axis), valid.repeat(2, axis)
-    low, high = _block_extremes(planes, valid)
-    if not high > low:  # All detail is one pixel wide.
-        low, high = planes[:, valid].min(), planes[:, valid].max()
-    return Span(float(low), float(high))
+def whole_span(planes: Planes) -> Span:
+    """Of whole blocks, so that a hot pixel changes nothing. With no pixel, its width is −∞."""
+
+    def of_blocks(values: Floats, valid: Mask) -> list[tuple[float, float]]:
+        for axis in (-2, -1):
+            if planes.valid.shape[axis] == 1:
+                values, valid = values.repeat(2, axis), valid.repeat(2, axis)
+        return [_block_extremes(plane, valid) for plane in values]
+
+    def of_pixels(values: Floats, valid: Mask) -> list[tuple[float, float]]:
+        return [(values.min(where=valid, initial=np.inf), values.max(where=valid, initial=-np.inf))]
+
+    for extremes in of_blocks, of_pixels:  # The second is for detail that is all one pixel wide.
+        lows, highs = zip(*itertools.chain(*planes.scan(extremes, overlap=1)), strict=True)
+        if max(highs) > min(lows):
+            break
+    return Span(float(min(lows)), float(max(highs)))
 
 
-def content_span(planes: Floats, valid: Mask, survey: Survey, whole: Span) -> Span:
+def content_span(planes: Planes, survey: Survey, whole: Span) -> Span:
     span = whole
-    while found := _without_paint(planes, valid, survey, span):
-        valid, survey, span = found
+    while found := _without_paint(planes, survey, span):
+        planes, survey, span = found
     if (inner := _without_lettering(survey, span)) != span:
         span, survey = inner, survey.within(*inner)
     return _without_rare_values(survey, span)
 
 
 def _without_paint(
-    planes: Floats, valid: Mask, survey: Survey, span: Span
-) -> tuple[Mask, Survey, Span] | None:
+    planes: Planes, survey: Survey, span: Span
+) -> tuple[Planes, Survey, Span] | None:
     """Leave out a few single values at either end, however much of the picture they cover."""
     tones = distinct(np.concatenate([[span.low], survey.tones.clip(*span), [span.high]]))
     for below, above in itertools.product(range(MOST_PAINTED_VALUES + 1), repeat=2):
@@ -89,10 +98,8 @@ def _without_paint(
         if min(kept[0] - floor, ceiling - kept[-1]) <= OUTLYING * (kept[-1] - kept[0]):
             continue
         # The survey can miss small objects, so the span that is left comes from every pixel.
-        unpainted = valid & ((planes > floor) & (planes < ceiling)).all(axis=0)
-        if not unpainted.any():
-            continue
-        inner, rest = whole_span(planes, unpainted), survey.within(kept[0], kept[-1])
+        unpainted = planes.between(floor, ceiling)
+        inner, rest = whole_span(unpainted), survey.within(kept[0], kept[-1])
         if inner.width <= SPAN_OF_BARE_NOISE * rest.noise:
             continue  # The flat values are the only objects.
         outlying = OUTLYING if len(kept) > MOST_TONES_OF_A_DRAWING else OUTLYING_BEYOND_DOUBT
@@ -167,21 +174,19 @@ def _without_rare_values(survey: Survey, span: Span) -> Span:
 
 
 @kernel
-def _block_extremes(planes: Floats, valid: Mask) -> tuple[float, float]:
+def _block_extremes(plane: Floats, valid: Mask) -> tuple[float, float]:
     """The least value that a whole 2×2 block stays under, and the greatest that one stays over."""
     width = valid.shape[1]
     lows = np.full(width, np.inf, np.float32)
     highs = np.full(width, -np.inf, np.float32)
-    for c in range(len(planes)):
-        plane = planes[c]
-        for y in range(valid.shape[0] - 1):
-            upper, lower, upper_valid, lower_valid = plane[y], plane[y + 1], valid[y], valid[y + 1]
-            for x in range(width - 1):
-                whole = upper_valid[x] & upper_valid[x + 1] & lower_valid[x] & lower_valid[x + 1]
-                most = max(max(upper[x], upper[x + 1]), max(lower[x], lower[x + 1]))
-                least = min(min(upper[x], upper[x + 1]), min(lower[x], lower[x + 1]))
-                lows[x] = min(lows[x], most if whole else np.float32(np.inf))
-                highs[x] = max(highs[x], least if whole else np.float32(-np.inf))
+    for y in range(valid.shape[0] - 1):
+        upper, lower, upper_valid, lower_valid = plane[y], plane[y + 1], valid[y], valid[y + 1]
+        for x in range(width - 1):
+            whole = upper_valid[x] & upper_valid[x + 1] & lower_valid[x] & lower_valid[x + 1]
+            most = max(max(upper[x], upper[x + 1]), max(lower[x], lower[x + 1]))
+            least = min(min(upper[x], upper[x + 1]), min(lower[x], lower[x + 1]))
+            lows[x] = min(lows[x], most if whole else np.float32(np.inf))
+            highs[x] = max(highs[x], least if whole else np.float32(-np.inf))
     low, high = np.inf, -np.inf
     for x in range(width):
         low, high = min(low, lows[x]), max(high, highs[x])

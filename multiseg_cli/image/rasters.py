@@ -1,24 +1,33 @@
 """Arrays too large for memory, which are read by windows. Code that walks ``strips`` takes both."""
 
+import contextlib
 import functools
 import math
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from multiseg_cli.kernels.cores import map_on_cores
+
 STRIP_VALUES = 1 << 20
+BAND_WIDTH = 512
+AT_ONCE = 8  # Strips or windows in work, so that memory does not grow with the cores.
 
 Window: TypeAlias = tuple[slice, slice]
+Answer = TypeVar("Answer")
 
 
 class Raster:
-    """(H, W) or (H, W, C) values that ``read(rows, columns)`` gives, on any thread."""
+    """(H, W) or (H, W, C) values that ``read(rows, columns)`` gives, on any thread.
+
+    Slices give an array. ``raster[..., channels]`` and all else that would be as large stay lazy.
+    """
 
     def __init__(
         self, shape: tuple[int, ...], dtype: DTypeLike, read: Callable[[slice, slice], NDArray[Any]]
@@ -29,24 +38,32 @@ class Raster:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, window: slice | Window) -> NDArray[Any]:
-        return self._read(*_bounded(window, self.shape))
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, tuple) and index[0] is ...:
+            return self._channels(index[1])
+        down, across = _ranges(index, self.shape)
+        columns = slice(across.start, across.stop)
+        if not (down and across):
+            return np.empty((len(down), len(across), *self.shape[2:]), self.dtype)
+        if down.step == across.step == 1:
+            return self._read(slice(down.start, down.stop), columns)
+        lines = (self._read(slice(y, y + 1), columns)[:, :: across.step].copy() for y in down)
+        return np.concatenate(list(lines))
 
     def __array__(self, *_: object, **__: object) -> NDArray[Any]:
         raise TypeError("a Raster is read by windows, never whole")
 
     def __gt__(self, value: float) -> "Raster":
-        return self.map(lambda part: part > value, bool)
-
-    def map(self, function: Callable[[NDArray[Any]], NDArray[Any]], dtype: DTypeLike) -> "Raster":
-        """A function of each value, which is applied as windows are read."""
-        return Raster(self.shape, dtype, lambda *window: function(self[window]))
+        return pointwise(lambda part: part > value, self)
 
     def astype(self, dtype: DTypeLike) -> "Raster":
-        return self.map(lambda part: part.astype(dtype), dtype)
+        return pointwise(lambda part: part.astype(dtype), self)
 
     def any(self) -> bool:
         return any(strip.values.any() for strip in strips(self))
+
+    def all(self) -> bool:
+        return all(strip.values.all() for strip in strips(self))
 
     def max(self) -> Any:
         """It is found once, so ask only when the values are final."""
@@ -56,55 +73,106 @@ class Raster:
     def _greatest(self) -> Any:
         return max(strip.values.max() for strip in strips(self))
 
+    def _channels(self, chosen: int | slice | list[int]) -> "Raster":
+        return pointwise(lambda part: part[..., chosen], self)
+
 
 Array: TypeAlias = NDArray[Any] | Raster
 
 
-class DiskArray(Raster):
-    """Zeros at first, in a file in ``folder`` that has no name, so it cannot outlive the process.
+class Bands(Raster):
+    """(H, W, C) values kept as planes, so that a channel is read without the others."""
 
-    The file is not mapped, as mapped pages would count as this process's memory.
-    """
+    def __init__(self, planes: Sequence[Raster]) -> None:
+        def read(rows: slice, columns: slice) -> NDArray[Any]:
+            return np.moveaxis(np.stack([plane[rows, columns] for plane in planes]), 0, 2)
+
+        super().__init__((*planes[0].shape, len(planes)), planes[0].dtype, read)
+        self._planes = planes
+
+    def _channels(self, chosen: int | slice | list[int]) -> Raster:
+        if isinstance(chosen, int):
+            return self._planes[chosen]
+        return Bands([self._planes[i] for i in np.arange(len(self._planes))[chosen]])
+
+
+def pointwise(function: Callable[..., NDArray[Any]], *arrays: Array) -> Any:
+    """A function of each pixel. If any array is a Raster, it is applied as windows are read."""
+    if not any(isinstance(array, Raster) for array in arrays):
+        return function(*arrays)
+
+    def read(rows: slice, columns: slice) -> NDArray[Any]:
+        return function(*(array[rows, columns] for array in arrays))
+
+    corner = read(slice(0, 1), slice(0, 1))
+    return Raster(arrays[0].shape[:2] + corner.shape[2:], corner.dtype, read)
+
+
+def filled(shape: tuple[int, ...], value: bool) -> Raster:
+    return Raster(shape, bool, lambda *window: np.full([s.stop - s.start for s in window], value))
+
+
+class DiskArray(Raster):
+    """(H, W) zeros at first, in a nameless file in ``folder``, which cannot outlive the process."""
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._rows = _Rows(shape, np.dtype(dtype), folder)
-        super().__init__(shape, dtype, self._rows.read)
+        self._file = _ColumnFile(shape, np.dtype(dtype), folder)
+        super().__init__(shape, dtype, self._file.read)
 
-    def __setitem__(self, window: slice | Window, values: NDArray[Any]) -> None:
-        self._rows.write(*_bounded(window, self.shape), values)
+    def __setitem__(self, index: slice | Window, values: NDArray[Any]) -> None:
+        down, across = _ranges(index, self.shape)
+        if down and across:
+            self._file.write(down, across, np.broadcast_to(values, (len(down), len(across))))
 
 
-class _Rows:
-    """The file of a ``DiskArray``. It is closed, and so freed, with its last reference."""
+class _ColumnFile:
+    """Upright bands of an array, end to end, so that a strip and a window each take few reads.
+
+    It is not mapped, as mapped pages count as memory. It is freed with its last reference.
+    """
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any], folder: Path) -> None:
-        self._shape, self._dtype, self._lock = shape, dtype, threading.Lock()
-        self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._height, self._width = shape[0], min(shape[1], BAND_WIDTH)
+        self._dtype, self._lock = dtype, threading.Lock()
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
 
     def read(self, rows: slice, columns: slice) -> NDArray[Any]:
-        values = np.zeros((*_sides(rows, columns), *self._shape[2:]), self._dtype)
-        self._transfer(self._file.readinto, rows, columns, values)
+        values = np.empty((rows.stop - rows.start, columns.stop - columns.start), self._dtype)
+        block = np.empty((len(values), self._width), self._dtype)
+        for offset, in_band, in_window in self._parts(rows.start, columns.start, columns.stop):
+            with self._lock:
+                self._load(offset, block)
+            values[:, in_window] = block[:, in_band]
         return values
 
-    def write(self, rows: slice, columns: slice, values: NDArray[Any]) -> None:
-        shape = (*_sides(rows, columns), *self._shape[2:])
-        values = np.ascontiguousarray(np.broadcast_to(values, shape), self._dtype)
-        self._transfer(self._file.write, rows, columns, values)
+    def write(self, down: range, across: range, values: NDArray[Any]) -> None:
+        block = np.empty((len(down), self._width), self._dtype)
+        for offset, in_band, in_window in self._parts(down.start, across.start, across.stop):
+            with self._lock:
+                if in_band.stop - in_band.start < self._width:
+                    self._load(offset, block)
+                block[:, in_band] = values[:, in_window]
+                self._file.seek(offset)
+                self._file.write(block.data)
 
-    def _transfer(
-        self, move: Callable[[Any], int | None], rows: slice, columns: slice, values: NDArray[Any]
-    ) -> None:
-        if not values.size:
-            return
-        pixel, width = values[0, 0].nbytes, self._shape[1]
-        lines = values.reshape(1 if values.shape[1] == width else len(values), -1).view(np.uint8)
-        with self._lock:
-            for y, line in enumerate(lines, rows.start):
-                self._file.seek((y * width + columns.start) * pixel)
-                while len(line) and (done := move(line.data)):  # Reading stops at the file's end.
-                    line = line[done:]
+    def _load(self, offset: int, block: NDArray[Any]) -> None:
+        self._file.seek(offset)
+        content = block.reshape(-1).view(np.uint8)
+        content[self._file.readinto(content.data) :] = 0  # Past the end, nothing was written yet.
+
+    def _parts(self, top: int, left: int, right: int) -> Iterator[tuple[int, slice, slice]]:
+        """For each band: the offset of row ``top``, and the shared columns in it and outside."""
+        for start in range(left - left % self._width, right, self._width):
+            first, last = max(left, start), min(right, start + self._width)
+            offset = (start * self._height + top * self._width) * self._dtype.itemsize
+            yield offset, slice(first - start, last - start), slice(first - left, last - left)
+
+
+def _discard(file: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):  # On a full disk, closing tries the last write again.
+        file.close()
 
 
 class Strip(NamedTuple):
@@ -128,6 +196,20 @@ def strips(array: Array, halo: int = 0) -> Iterator[Strip]:
         yield Strip(rows, array[seen], relative(rows, seen))
 
 
+def map_strips(
+    function: Callable[[slice], Answer], shape: tuple[int, ...], multiple: int = 1
+) -> list[Answer]:
+    """``function`` of the rows of each strip, on several cores."""
+    return map_on_cores(function, strip_rows(shape, multiple), most=AT_ONCE)
+
+
+def store(array: Array, folder: Path) -> DiskArray:
+    """Work (H, W) values out once."""
+    stored = DiskArray(array.shape, array.dtype, folder)
+    map_strips(lambda rows: stored.__setitem__(rows, array[rows]), array.shape)
+    return stored
+
+
 def count_nonzero(array: Array) -> int:
     return sum(int(np.count_nonzero(strip.values)) for strip in strips(array))
 
@@ -140,15 +222,6 @@ def relative(span: slice, outer: slice) -> slice:
     return slice(span.start - outer.start, span.stop - outer.start)
 
 
-def _bounded(window: slice | Window, shape: tuple[int, ...]) -> Window:
-    rows, columns = (window, slice(None)) if isinstance(window, slice) else window
-    down, across = range(shape[0])[rows], range(shape[1])[columns]
-    if down.step != 1 or across.step != 1:
-        raise IndexError("a window has no step")
-    return slice(down.start, down.start + len(down)), slice(
-        across.start, across.start + len(across)
-    )
-
-
-def _sides(rows: slice, columns: slice) -> tuple[int, int]:
-    return rows.stop - rows.start, columns.stop - columns.start
+def _ranges(index: slice | Window, shape: tuple[int, ...]) -> tuple[range, range]:
+    rows, columns = (index, slice(None)) if isinstance(index, slice) else index
+    return range(shape[0])[rows], range(shape[1])[columns]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Mask
+from multiseg_cli.image.planes import Planes
 
 SAMPLES = 4096
 # Where few blocks hold anything but one flat value, the grid is made this much finer.
@@ -25,16 +26,16 @@ class Survey:
     kind: str
 
     @classmethod
-    def of(cls, planes: Floats, valid: Mask, origin: float, kind: str) -> "Survey":
+    def of(cls, planes: Planes) -> "Survey":
         for fineness in FINER_GRIDS:
-            stride = int(np.sqrt(valid.size / SAMPLES) / fineness) | 1
-            ends = [_block_ends(length, stride) for length in valid.shape]
-            places = [(rows, columns) for rows in ends[0] for columns in ends[1]]
-            corners = np.array([planes[:, *place] for place in places])
-            counts = np.array([valid[place] for place in places])[:, np.newaxis]
+            stride = int(np.sqrt(planes.valid.size / SAMPLES) / fineness) | 1
+            ends = [_block_ends(length, stride) for length in planes.valid.shape]
+            read = [planes.read(rows, columns) for rows in ends[0] for columns in ends[1]]
+            corners = np.array([values for values, _ in read])
+            counts = np.array([valid for _, valid in read])[:, np.newaxis]
             if not counts.all():
                 corners = np.where(counts, corners, np.nan)
-            survey = cls(corners, origin, kind)
+            survey = cls(corners, planes.origin, planes.pixels.dtype.kind)
             if stride == 1 or len(survey.live_values) >= 4 * LEAST_LIVE_BLOCKS:
                 break
         return survey

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.image.rasters import pointwise
 from multiseg_cli.kernels import kernel
 
 
@@ -18,6 +19,8 @@ class Hierarchy:
 
     ``ground`` is the leaf that is no object, in any number of pieces, or 0 if there is none. At a
     cut, it and whatever has joined it get the label 0 and are not counted.
+
+    For a picture on disk, a ``Raster`` stands in for ``leaves`` and for the labels of each cut.
     """
 
     leaves: Ints
@@ -41,9 +44,13 @@ class Hierarchy:
 
 def relabel(labels: Ints, table: Ints) -> Ints:
     """``table[labels]``, without numpy's 64-bit copy of the indices."""
-    result = np.empty(labels.shape, np.int32)
-    _look_up(labels.reshape(-1), table, result.reshape(-1))
-    return result
+
+    def look_up(part: Ints) -> Ints:
+        result = np.empty(part.shape, np.int32)
+        _look_up(part.reshape(-1), table, result.reshape(-1))
+        return result
+
+    return pointwise(look_up, labels)
 
 
 @kernel

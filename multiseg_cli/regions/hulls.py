@@ -10,36 +10,38 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Ints, Longs
+from multiseg_cli.image.rasters import Array
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.runs import Runs, find_runs, start_of
 
 
 class Hulls(NamedTuple):
-    """The pixels in each convex image, and its hull: ``corners[ends[i - 1]:ends[i]]`` as (x, y)."""
+    """The pixels in each convex image, and its hull: ``corners[ends[i - 1]:ends[i]]``, doubled."""
 
     area: Longs
-    corners: Doubles
+    corners: Ints
     ends: Longs
 
     def ferets(self, steps: Doubles) -> tuple[Doubles, Doubles]:
         """The greatest and least widths, where ``steps[i] @ (x, y)`` is a true displacement."""
         greatest, least = np.zeros((2, len(self.ends)))
         _measure_widths(self.corners, self.ends, np.array(steps, order="C"), greatest, least)
-        return greatest, least
+        return greatest / 2, least / 2
 
 
-def find_hulls(labels: Ints, count: int) -> Hulls:
-    spans, span_ends = _row_spans(labels, count)
+def find_hulls(labels: Array, count: int) -> Hulls:
+    spans, span_ends = _row_spans(find_runs(labels), count)
     area, ends = np.zeros((2, count + 1), np.int64)
-    return Hulls(area, _wrap_all(spans, span_ends, len(labels), area, ends) / 2, ends)
+    return Hulls(area, _wrap_all(spans, span_ends, len(labels), area, ends), ends)
 
 
 @kernel
-def _row_spans(labels: Ints, count: int) -> tuple[Ints, Longs]:
+def _row_spans(runs: Runs, count: int) -> tuple[Ints, Longs]:
     """For each label, and each row that it is in: (y, least x, −greatest x). And where they end."""
-    height, width = labels.shape
+    height = len(runs.first) - 1
     last_row, ends = np.full(count + 1, -1), np.zeros(count + 2, np.int64)
     for y in range(height):
-        for label in labels[y]:
+        for label in runs.labels[runs.first[y] : runs.first[y + 1]]:
             if last_row[label] != y:
                 last_row[label] = y
                 ends[label + 1] += 1
@@ -48,13 +50,13 @@ def _row_spans(labels: Ints, count: int) -> tuple[Ints, Longs]:
         last_row[label] = -1
     spans = np.empty((ends[-1], 3), np.int32)
     for y in range(height):
-        for x in range(width):
-            label = labels[y, x]
+        for run in range(runs.first[y], runs.first[y + 1]):
+            label = runs.labels[run]
             if last_row[label] != y:
                 last_row[label] = y
-                spans[ends[label], 0], spans[ends[label], 1] = y, x
+                spans[ends[label], 0], spans[ends[label], 1] = y, start_of(runs, y, run)
                 ends[label] += 1
-            spans[ends[label] - 1, 2] = -x
+            spans[ends[label] - 1, 2] = 1 - runs.ends[run]
     return spans, ends
 
 
@@ -93,10 +95,10 @@ def _fill_side(chain: Longs, side: int, filled: Ints) -> None:
 
 
 @kernel
-def _wrap_all(spans: Ints, span_ends: Longs, height: int, area: Longs, ends: Longs) -> Longs:
+def _wrap_all(spans: Ints, span_ends: Longs, height: int, area: Longs, ends: Longs) -> Ints:
     """Fill in ``area`` and ``ends``, and return the doubled corners."""
     chain, room = np.empty((2 * height + 1, 2), np.int64), np.empty((height, 3), np.int32)
-    corners, total = np.empty((16 * len(area), 2), np.int64), 0
+    corners, total = np.empty((16 * len(area), 2), np.int32), 0
     for label in range(1, len(area)):
         own = spans[span_ends[label - 1] : span_ends[label]]
         if len(own):
@@ -119,7 +121,7 @@ def _wrap_all(spans: Ints, span_ends: Longs, height: int, area: Longs, ends: Lon
 
 @kernel(borrows=True)
 def _measure_widths(
-    corners: Doubles, ends: Longs, steps: Doubles, greatest: Doubles, least: Doubles
+    corners: Ints, ends: Longs, steps: Doubles, greatest: Doubles, least: Doubles
 ) -> None:
     """A hull is narrowest across one of its sides. It has so few corners that all are tried."""
     for label in range(1, len(ends)):

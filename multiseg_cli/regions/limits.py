@@ -3,13 +3,14 @@
 import numpy as np
 
 from multiseg_cli.arrays import Ints, Mask
+from multiseg_cli.image.rasters import Array, strips
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.grid import as_slices
 from multiseg_cli.regions.hierarchy import relabel
 from multiseg_cli.regions.properties import areas
 
 
-def drop_regions(labels: Ints, least: int, most: int | None, whole_within: Mask | None) -> Ints:
+def drop_regions(labels: Ints, least: int, most: int | None, whole_within: Array | None) -> Ints:
     """Give 0 to the regions whose area is out of bounds, and number the rest from 1.
 
     With ``whole_within``, also drop those that touch the frame or a pixel outside that mask. The
@@ -18,7 +19,10 @@ def drop_regions(labels: Ints, least: int, most: int | None, whole_within: Mask 
     sizes = areas(labels, int(labels.max()))
     kept = (sizes >= least) & (sizes <= (labels.size if most is None else most))
     if whole_within is not None:
-        _clear_cut_off(as_slices(labels), as_slices(whole_within), kept)
+        for rows, valid, own in strips(whole_within, halo=1):
+            judged = np.zeros(valid.shape, np.int32)  # To the kernel, the halo is on the frame.
+            judged[own] = labels[rows]
+            _clear_cut_off(as_slices(judged), as_slices(valid), kept)
     kept[0] = False
     return relabel(labels, (np.cumsum(kept) * kept).astype(np.int32))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
-from multiseg_cli.regions.pieces import label_pieces
+from multiseg_cli.regions.runs import Runs, label_at, run_at, split_into_pieces, start_of
 
 
 class Outlines(NamedTuple):
@@ -37,9 +37,9 @@ class Outlines(NamedTuple):
             yield int(label), pieces
 
 
-def trace_outlines(labels: Ints, *, with_junctions: bool = False) -> Outlines:
+def trace_outlines(runs: Runs, *, with_junctions: bool = False) -> Outlines:
     """``with_junctions`` adds a corner to a straight side wherever its neighbour changes."""
-    pieces, label_of_piece = label_pieces(labels)
+    pieces, label_of_piece = split_into_pieces(runs)
     sizes = _trace(pieces, with_junctions, np.empty((0, 2), np.int32), np.empty((0, 3), np.int64))
     corners, rings = np.empty((sizes[0], 2), np.int32), np.empty((sizes[1], 3), np.int64)
     _trace(pieces, with_junctions, corners, rings)
@@ -48,49 +48,44 @@ def trace_outlines(labels: Ints, *, with_junctions: bool = False) -> Outlines:
     return Outlines(corners, starts, ends, label_of_piece[piece], np.diff(piece, prepend=0) != 0)
 
 
-@kernel(inline=True)
-def _piece_at(pieces: Ints, x: int, y: int, dx: int, dy: int) -> int:
+@kernel(inline=True, borrows=True)
+def _piece_at(pieces: Runs, x: int, y: int, dx: int, dy: int) -> int:
     """The piece that lies diagonally from a corner, by steps of ±1."""
-    x, y = x + (dx - 1) // 2, y + (dy - 1) // 2
-    return pieces[y, x] if 0 <= y < pieces.shape[0] and 0 <= x < pieces.shape[1] else 0
+    return label_at(pieces, x + (dx - 1) // 2, y + (dy - 1) // 2)
 
 
 @kernel
-def _trace(pieces: Ints, with_junctions: bool, corners: Ints, rings: Longs) -> tuple[int, int]:
+def _trace(pieces: Runs, with_junctions: bool, corners: Ints, rings: Longs) -> tuple[int, int]:
     """Count corners and rings and, given room, write them. A ring is (piece, start, end)."""
-    height, width = pieces.shape
-    top_is_traced = np.zeros((height, width), np.bool_)
+    left_is_traced = np.zeros(len(pieces.labels), np.bool_)
     corner_count, ring_count = 0, 0
-    for row in range(height):
-        for column in range(width):
-            piece = pieces[row, column]
-            if piece == 0 or (row > 0 and pieces[row - 1, column] == piece):
+    for row in range(len(pieces.first) - 1):
+        for run in range(pieces.first[row], pieces.first[row + 1]):
+            piece = pieces.labels[run]
+            if piece == 0 or left_is_traced[run]:
                 continue
-            if top_is_traced[row, column]:
-                continue
-            start = corner_count
-            x, y, dx, dy = column, row, 1, 0
-            is_corner, is_closed = True, False
+            start, column = corner_count, start_of(pieces, row, run)
+            x, y, dx, dy = column, row, 0, -1  # As if it had come up the run's left side.
             while True:  # Walk with the piece on the right.
-                if is_corner:
-                    if len(corners):
-                        corners[corner_count, 0], corners[corner_count, 1] = x, y
-                    corner_count += 1
-                if is_closed:
-                    break
-                if dx == 1:
-                    top_is_traced[y, x] = True
-                x, y = x + dx, y + dy
+                if dy == -1:
+                    left_is_traced[run_at(pieces, x, y)] = True
                 left = _piece_at(pieces, x, y, dx + dy, dy - dx)
-                left_behind = _piece_at(pieces, x, y, dy - dx, -dx - dy)
                 # Left goes first where the piece touches itself at a corner: rings stay simple.
                 if left == piece:
                     dx, dy, is_corner = dy, -dx, True
                 elif _piece_at(pieces, x, y, dx - dy, dy + dx) == piece:
-                    is_corner = with_junctions & (left != left_behind)
+                    is_corner = with_junctions and left != _piece_at(
+                        pieces, x, y, dy - dx, -dx - dy
+                    )
                 else:
                     dx, dy, is_corner = -dy, dx, True
-                is_closed = x == column and y == row
+                if is_corner:
+                    if len(corners):
+                        corners[corner_count, 0], corners[corner_count, 1] = x, y
+                    corner_count += 1
+                if x == column and y == row and corner_count > start + 1:
+                    break
+                x, y = x + dx, y + dy
             if len(rings):
                 rings[ring_count, 0], rings[ring_count, 1] = piece, start
                 rings[ring_count, 2] = corner_count

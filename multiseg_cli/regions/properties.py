@@ -1,6 +1,6 @@
 """The shapes of labelled regions, as scikit-image's ``regionprops`` defines them.
 
-Each takes a few passes over the pixels, at any number of regions. Row i is label i, and row 0 is
+Each takes one pass over the pixels, at any number of regions. Row i is label i, and row 0 is
 the mask's and means nothing. In ``steps``, ``steps[i] @ (x, y)`` is the true displacement that
 (x, y) pixels make in region i.
 """
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Doubles, Ints, Longs
+from multiseg_cli.image.rasters import Array, strips
 from multiseg_cli.kernels import kernel
 
 # The ways from a pixel to its neighbours, as columns of (x, y).
@@ -41,29 +42,39 @@ class Shapes(NamedTuple):
         return 4 * np.sqrt(middle + half_gap), 4 * np.sqrt(np.maximum(middle - half_gap, 0)), angle
 
 
-def measure_shapes(labels: Ints, count: int) -> Shapes:
+def measure_shapes(labels: Array, count: int) -> Shapes:
     height, width = labels.shape
-    area = areas(labels, count)
+    area, moves = np.zeros(count + 1, np.int64), np.zeros((count + 1, DIRECTIONS.shape[1]))
     origin, sums = np.full((count + 1, 2), -1), np.zeros((count + 1, 5))
     box = np.tile(np.array([width, height, 0, 0], np.int32), (count + 1, 1))
-    _add_positions(labels, origin, sums, box)
+    for rows, values, own in strips(labels, halo=2):  # A step needs the rim of the next row.
+        _add_areas(values[own].reshape(-1), area)
+        _add_positions(values[own], rows.start, origin, sums, box)
+        _add_moves(_rim(values)[own.start : own.stop + 2], _move_shares(), moves)
     size = np.maximum(area, 1.0)[:, np.newaxis]
     # Whole numbers until the division, so that a symmetric region has no stray tilt.
     products = size * sums[:, [2, 3, 3, 4]] - sums[:, [0, 0, 0, 1]] * sums[:, [0, 1, 1, 1]]
     covariance = (products / size**2).reshape(-1, 2, 2)
-    moves = np.zeros((count + 1, DIRECTIONS.shape[1]))
-    _add_moves(_rim(labels), _move_shares(), moves)
     touches_frame = np.asarray((box == (0, 0, width, height)).any(axis=1))
     centroid = (origin * size + sums[:, :2]) / size
     return Shapes(area, centroid, box, covariance, moves, touches_frame)
 
 
-@kernel
-def areas(labels: Ints, count: int) -> Longs:
+def areas(labels: Array, count: int) -> Longs:
     area = np.zeros(count + 1, np.int64)
-    for label in labels.reshape(-1):
-        area[label] += 1
+    for strip in strips(labels):
+        _add_areas(strip.values.reshape(-1), area)
     return area
+
+
+@kernel(borrows=True)
+def _add_areas(labels: Ints, area: Longs) -> None:
+    """By runs, so that one addition does not wait for the last."""
+    start = 0
+    for end in range(1, len(labels) + 1):
+        if end == len(labels) or labels[end] != labels[start]:
+            area[labels[start]] += end - start
+            start = end
 
 
 def _move_shares() -> Doubles:
@@ -79,14 +90,14 @@ def _move_shares() -> Doubles:
 
 
 @kernel
-def _add_positions(labels: Ints, origin: Longs, sums: Doubles, box: Ints) -> None:
+def _add_positions(labels: Ints, top: int, origin: Longs, sums: Doubles, box: Ints) -> None:
     """Sum x, y, x², xy and y² by runs, from an ``origin`` at each region's first pixel."""
     height, width = labels.shape
-    for y in range(height):
-        start = 0
+    for y in range(top, top + height):
+        row, start = labels[y - top], 0
         for end in range(1, width + 1):
-            label = labels[y, start]
-            if end == width or labels[y, end] != label:
+            label = row[start]
+            if end == width or row[end] != label:
                 if origin[label, 0] < 0:
                     origin[label, 0], origin[label, 1] = start, y
                 run = float(end - start)

@@ -6,6 +6,7 @@ Only an island that the mask cuts off, or a whole image, can stay smaller: it ha
 import numpy as np
 
 from multiseg_cli.arrays import Ints, Longs, Mask
+from multiseg_cli.image.rasters import Array, map_strips
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across
@@ -21,8 +22,7 @@ def prune_hierarchy(hierarchy: Hierarchy, min_size: int) -> Hierarchy:
     and large regions still part in the same order at the same heights.
     """
     merges, leaf_count = hierarchy.merges, hierarchy.leaf_count
-    pieces, leaf_of_piece = label_pieces(hierarchy.leaves)  # A leaf need not be connected.
-    bridges = _bridges(merges, leaf_count, leaf_of_piece[_borders_by_length(pieces)])
+    bridges = _bridges(merges, leaf_count, _borders_by_length(hierarchy.leaves))
     sizes = areas(hierarchy.leaves, leaf_count)
     kept = _has_two_large_sides(merges, sizes, min(min_size, hierarchy.leaves.size + 1))
     new_leaf = _renumber(_join(bridges[~kept], leaf_count))
@@ -40,10 +40,19 @@ def absorb_small_pieces(labels: Ints, min_size: int) -> Ints:
     return relabel(pieces, _renumber(label_of_piece[owners]))
 
 
-def _borders_by_length(pieces: Ints) -> Ints:
-    """The (n, 2) pairs of pieces that touch, longest border first."""
-    borders = find_borders(pieces, int(pieces.max()))
-    return borders.pairs[np.argsort(-np.bincount(borders.cracks[:, 2]), kind="stable")]
+def _borders_by_length(labels: Array) -> Ints:
+    """The (n, 2) pairs of labels that touch, longest border first."""
+
+    def of_strip(rows: slice) -> tuple[Ints, Ints]:
+        pieces, label_of_piece = label_pieces(labels[rows.start : rows.stop + 1])
+        pairs, cracks = find_borders(pieces, len(label_of_piece) - 1)
+        is_own = cracks[:, 0] < (rows.stop - rows.start) * pieces[0].size
+        lengths = np.bincount(cracks[is_own, 2], minlength=len(pairs)).astype(np.int32)
+        return np.sort(label_of_piece[pairs], axis=1), lengths
+
+    pairs, lengths = map(np.concatenate, zip(*map_strips(of_strip, labels.shape), strict=True))
+    _, first, which = np.unique(pairs.view(np.int64)[:, 0], return_index=True, return_inverse=True)
+    return pairs[first[np.lexsort((first, -np.bincount(which, lengths)))]]
 
 
 def _renumber(groups: Ints) -> Ints:

@@ -6,17 +6,17 @@ import shapely
 from multiseg_cli.arrays import Doubles, Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.outlines import Outlines, trace_outlines
+from multiseg_cli.regions.runs import Runs, label_at
 
 
-def simplified_outlines(labels: Ints, tolerance: float) -> Outlines:
+def simplified_outlines(runs: Runs, tolerance: float) -> Outlines:
     """Level the stairs, then drop the corners whose triangles are under ``tolerance`` squared.
 
     That is Visvalingam and Whyatt's rule, which alone would keep the long steps of a shallow slope.
     GEOS applies it to each shared border once, and keeps every ring and every junction.
     """
-    count = int(labels.max())
-    # Four more regions around the picture hold its corners in place.
-    framed = np.pad(labels, 1, constant_values=np.arange(1, 5).reshape(2, 2) + count)
+    count = int(runs.labels.max())
+    framed = _framed(runs, count)
     exact = trace_outlines(framed, with_junctions=True)
     may_move = ~_are_junctions(framed, exact.corners) & (tolerance >= 0.5)
     spans = np.column_stack([exact.starts, exact.ends])
@@ -32,11 +32,30 @@ def simplified_outlines(labels: Ints, tolerance: float) -> Outlines:
     return Outlines(corners, ends - lengths, ends, exact.label[is_own], exact.is_shell[is_own])
 
 
-def _are_junctions(labels: Ints, corners: Ints) -> Mask:
+def _framed(runs: Runs, count: int) -> Runs:
+    """Four more regions around the picture hold its corners in place."""
+    top, bottom, left, right = range(count + 1, count + 5)
+    width, lengths = runs.ends[-1], np.pad(np.diff(runs.first), 1, constant_values=1)
+    ends = np.pad(runs.ends, 1, constant_values=width) + 1
+    labels = np.pad(runs.labels, 1, constant_values=(top, bottom))
+    sides = np.append(0, np.cumsum(lengths)).repeat(2)[1:-1]  # Before and after each row.
+    return Runs(
+        np.insert(ends, sides, np.resize([1, width + 2], len(sides))),
+        np.insert(labels, sides, np.resize([left, right], len(sides))),
+        np.append(0, np.cumsum(lengths + 2)),
+    )
+
+
+@kernel
+def _are_junctions(runs: Runs, corners: Ints) -> Mask:
     """Where three or four borders meet."""
-    padded, (x, y) = np.pad(labels, 1), corners.T
-    around = np.array([padded[y, x], padded[y, x + 1], padded[y + 1, x + 1], padded[y + 1, x]])
-    return np.count_nonzero(around != np.roll(around, 1, axis=0), axis=0) > 2
+    are_junctions = np.empty(len(corners), np.bool_)
+    for i in range(len(corners)):
+        x, y = np.int64(corners[i, 0]), np.int64(corners[i, 1])
+        a, b = label_at(runs, x - 1, y - 1), label_at(runs, x, y - 1)
+        c, d = label_at(runs, x, y), label_at(runs, x - 1, y)
+        are_junctions[i] = (a != b) + (b != c) + (c != d) + (d != a) > 2
+    return are_junctions
 
 
 @kernel

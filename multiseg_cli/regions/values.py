@@ -1,15 +1,14 @@
 """The values inside labelled regions, in any number of dimensions. Row i is label i."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Doubles, Ints
 from multiseg_cli.image import FILL_VALUE
+from multiseg_cli.image.rasters import Array, strips
 from multiseg_cli.kernels import kernel
 
-STRIP_VALUES = 1 << 16
 COUNT, FIRST, SUM, SQUARES, LEAST, MOST = range(6)
 
 
@@ -23,20 +22,16 @@ class Values(NamedTuple):
     sum: Doubles
 
 
-def measure_values(
-    labels: Ints, count: int, pixels: NDArray[Any], nodata: float | None = None
-) -> Values:
+def measure_values(labels: Array, count: int, pixels: Array, nodata: float | None = None) -> Values:
     """``pixels`` has the shape of ``labels`` and then C. Missing values are passed over."""
     channels = pixels.shape[-1]
     totals = np.zeros((count + 1, channels, MOST + 1))
-    rows = max(1, STRIP_VALUES // pixels[0].size)
-    for top in range(0, len(labels), rows):
-        stored = pixels[top : top + rows]
+    for rows, stored, _ in strips(pixels):
         values = np.array(stored, np.float64, order="C")
         if nodata is not None:
             with np.errstate(over="ignore"):
                 values[stored == nodata] = np.nan
-        _add_values(labels[top : top + rows].reshape(-1), values.reshape(-1, channels), totals)
+        _add_values(labels[rows].reshape(-1), values.reshape(-1, channels), totals)
     totals[totals[..., COUNT] == 0] = np.nan
     counts, first, sums, squares, least, most = np.moveaxis(totals, 2, 0)
     shift = sums / counts

@@ -9,7 +9,7 @@ from skimage.measure import points_in_poly, regionprops
 from multiseg_cli.files.source import Metadata
 from multiseg_cli.files.write.kinds import KINDS
 from multiseg_cli.files.write.tables import combine_tables
-from multiseg_cli.regions import values
+from multiseg_cli.image import rasters
 
 
 def rows_of(path):
@@ -26,7 +26,7 @@ def ragged_labels(seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_table_agrees_with_regionprops(tmp_path, make_result, seed, monkeypatch):
-    monkeypatch.setattr(values, "STRIP_VALUES", 100)
+    monkeypatch.setattr(rasters, "STRIP_VALUES", 100)
     labels = ragged_labels(seed)
     pixels = 1e9 + np.random.default_rng(seed).normal(size=(*labels.shape, 2))
     pixels[labels == 0] = np.nan

@@ -5,8 +5,9 @@ from multiseg_cli.image import rasters
 from multiseg_cli.image.rasters import DiskArray, count_nonzero, strips
 
 
-@pytest.mark.parametrize(("shape", "dtype"), [((31, 17), "i4"), ((9, 40, 3), "u2"), ((8, 8), "?")])
-def test_a_disk_array_is_an_array(tmp_path, shape, dtype):
+@pytest.mark.parametrize(("shape", "dtype"), [((31, 17), "i4"), ((9, 40), "u2"), ((8, 8), "?")])
+def test_a_disk_array_is_an_array(tmp_path, monkeypatch, shape, dtype):
+    monkeypatch.setattr(rasters, "BAND_WIDTH", 7)
     rng = np.random.default_rng(0)
     stored, plain = DiskArray(shape, dtype, tmp_path), np.zeros(shape, dtype)
     for _ in range(50):
@@ -17,6 +18,7 @@ def test_a_disk_array_is_an_array(tmp_path, shape, dtype):
         stored[written] = plain[written] = rng.integers(0, 9, plain[written].shape)
         np.testing.assert_array_equal(stored[read], plain[read], strict=True)
     np.testing.assert_array_equal((stored > 0)[:], plain > 0)
+    np.testing.assert_array_equal(stored[1::3, :-1:4], plain[1::3, :-1:4])
     assert (stored.max(), count_nonzero(stored)) == (plain.max(), np.count_nonzero(plain))
     with pytest.raises(TypeError, match="by windows"):
         np.asarray(stored)

@@ -1,11 +1,13 @@
 """Read pyramid dumps, and check all that later steps will trust."""
 
+import contextlib
 import json
 import math
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,7 @@ from multiseg_cli.files.source import (
     ReadOptions,
     check_size,
 )
+from multiseg_cli.image.rasters import DiskArray, strip_rows
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.segmentation import Segmentation
@@ -34,15 +37,21 @@ _DAMAGE = (
     *(EOFError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error),
 )
 
+# From a picture's size and its variant: a folder to keep its leaves in, or None for memory.
+FindScratch = Callable[[Header, str], Path | None]
 
-def read_pyramid(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Result:
+
+def read_pyramid(
+    path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS, find_scratch: FindScratch | None = None
+) -> Result:
     """Read and check a dump. The result has no ``source``: see ``images.reread_source``.
 
     A K-way cut's dump has no hierarchy. InputError gives the cause; the caller names the file.
+    ``find_scratch`` is asked about a picture that was segmented by windows.
     """
     try:
         with zipfile.ZipFile(path) as archive:
-            return _read(archive, max_pixels)
+            return _read(archive, max_pixels, find_scratch)
     except InputError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -52,7 +61,7 @@ def read_pyramid(path: Path, *, max_pixels: int = DEFAULT_MAX_PIXELS) -> Result:
         raise InputError(f"damaged, or not a pyramid dump: {cause}") from error
 
 
-def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
+def _read(archive: zipfile.ZipFile, max_pixels: int, find_scratch: FindScratch | None) -> Result:
     version = int(_load(archive, "format", 8))
     if version > DUMP_FORMAT:
         raise InputError(f"dump format {version} is newer than {DUMP_FORMAT}; upgrade multiseg")
@@ -60,13 +69,18 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
     header = json.loads(_load(archive, "header", MOST_SPARE_BYTES).item())
     shape = tuple(header["shape"])
     _expect(len(shape) in (2, 3) and all(map(_is_count, shape)), "bad image size")
-    check_size(Header(shape[-2], shape[-1], 1, 1), max_pixels, math.prod(shape[:-2]))
+    size, scratch = Header(shape[-2], shape[-1], 1, 1), None
+    if find_scratch and header.get("by_windows") and len(shape) == 2:
+        scratch = find_scratch(size, str(header["provenance"]["variant"]))
+    if scratch is None:
+        check_size(size, max_pixels, math.prod(shape[:-2]))
     growth = sum(member.file_size - member.compress_size for member in archive.infolist())
     room = MOST_BYTES_PER_PIXEL * math.prod(shape) + MOST_SPARE_BYTES
     _expect(growth <= room, "its arrays are far too large for its image")
 
     names = [name.removesuffix(".npy") for name in archive.namelist()]
-    hierarchy = _read_hierarchy(archive, shape) if "valid" not in names or len(shape) == 3 else None
+    is_k_way = "valid" in names and len(shape) == 2
+    hierarchy = None if is_k_way else _read_hierarchy(archive, shape, scratch)
     valid = _load(archive, "valid", math.prod(shape)) if hierarchy is None else hierarchy.leaves > 0
     _expect(valid.shape == shape and valid.dtype == bool, "bad mask")
     summary = {
@@ -99,15 +113,29 @@ def _read(archive: zipfile.ZipFile, max_pixels: int) -> Result:
     return Result(str(header["name"]), segmentation, valid, origin, metadata, provenance)
 
 
-def _read_hierarchy(archive: zipfile.ZipFile, shape: tuple[int, ...]) -> Hierarchy:
+def _read_leaves(
+    archive: zipfile.ZipFile, shape: tuple[int, ...], scratch: Path | None
+) -> tuple[Any, int]:
+    """A strip at a time. Also return their number."""
+    leaves = np.empty(shape, np.int32) if scratch is None else DiskArray(shape, np.int32, scratch)
+    count = 0
+    with _opened(archive, "leaves", 8 * leaves.size) as (member, stored, is_fortran, dtype):
+        _expect(stored == shape and np.can_cast(dtype, np.int32), "bad leaves")
+        for rows in [slice(0, shape[0])] if is_fortran else strip_rows(shape):
+            part = rows.stop - rows.start, *shape[1:]
+            values = np.frombuffer(member.read(math.prod(part) * dtype.itemsize), dtype)
+            values = values.reshape(part, order="F" if is_fortran else "C").astype(np.int32, "C")
+            leaves[rows], count = values, _count_leaves(values.reshape(-1), count)
+            _expect(count >= 0, "its leaves are not numbered in raster order")
+    return leaves, count
+
+
+def _read_hierarchy(
+    archive: zipfile.ZipFile, shape: tuple[int, ...], scratch: Path | None
+) -> Hierarchy:
     """Kernels trust these indices, so each one is checked."""
     room = 8 * math.prod(shape)
-    leaves = _load(archive, "leaves", room)
-    _expect(leaves.shape == shape and np.can_cast(leaves.dtype, np.int32), "bad leaves")
-    leaves = np.ascontiguousarray(leaves, np.int32)
-    leaf_count = _count_leaves(leaves.reshape(-1))
-    _expect(leaf_count >= 0, "its leaves are not numbered in raster order")
-
+    leaves, leaf_count = _read_leaves(archive, shape, scratch)
     merges, heights = _load(archive, "merges", 2 * room), _load(archive, "heights", room)
     count = len(heights)
     _expect(heights.shape == (count,) and heights.dtype.kind == "f", "bad heights")
@@ -123,16 +151,24 @@ def _read_hierarchy(archive: zipfile.ZipFile, shape: tuple[int, ...]) -> Hierarc
 
 
 def _load(archive: zipfile.ZipFile, name: str, most_bytes: float) -> NDArray[Any]:
-    """Load an array, once the size that it claims has been checked."""
+    with _opened(archive, name, most_bytes) as (member, *_):
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
+
+
+@contextlib.contextmanager
+def _opened(
+    archive: zipfile.ZipFile, name: str, most_bytes: float
+) -> Iterator[tuple[IO[bytes], tuple[int, ...], bool, np.dtype[Any]]]:
+    """An array's values and its header, once the size that it claims has been checked."""
     _expect(f"{name}.npy" in archive.namelist(), f"it has no {name}")
     info = archive.getinfo(f"{name}.npy")
     with archive.open(info) as member:
         _expect(np.lib.format.read_magic(member) == (1, 0), f"bad {name}")
-        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(member)
         size = math.prod(shape) * dtype.itemsize
         _expect(size == info.file_size - member.tell() <= most_bytes, f"{name} has a wrong size")
-        member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False)
+        yield member, shape, is_fortran, dtype
 
 
 def _origin(stored: dict[str, Any], max_pixels: int) -> Origin:
@@ -169,6 +205,7 @@ def _metadata(stored: dict[str, Any]) -> Metadata:
         is_size_given=bool(stored.get("is_size_given")),
         z=z,
         t=t,
+        is_tiled=bool(stored.get("is_tiled")),
     )
 
 
@@ -182,9 +219,8 @@ def _expect(holds: Any, fault: str) -> None:
 
 
 @kernel
-def _count_leaves(leaves: Ints) -> int:
-    """The number of leaves, or −1 unless they first appear in the order 1, 2, 3, ..."""
-    count = 0
+def _count_leaves(leaves: Ints, count: int) -> int:
+    """Count on, or give −1 unless the leaves first appear in the order 1, 2, 3, ..."""
     for leaf in leaves:
         if leaf < 0 or leaf > count + 1:
             return -1

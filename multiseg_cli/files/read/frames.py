@@ -37,16 +37,25 @@ def read_header(path: Path, *, volume: bool = False) -> Header:
 
 
 def read_frame(
-    path: Path, frame: int | None, options: ReadOptions, *, indices: bool = False
+    path: Path,
+    frame: int | None,
+    options: ReadOptions,
+    *,
+    indices: bool = False,
+    scratch: Path | None = None,
 ) -> Frame:
+    """With ``scratch``, a file that ``has_windows`` is kept there, and its limit is the disk."""
     with explained(), _opened(path, options.volume, keep=frame is not None) as decoder:
-        check_size(decoder.header, options.max_pixels)
+        if not decoder.header.has_windows:
+            scratch = None
+        if scratch is None:
+            check_size(decoder.header, options.max_pixels)
         count = decoder.header.frames
         if frame is None and count > 1:
             raise InputError(f"has {count} frames where one image is expected; save one frame")
         if frame is not None and not 1 <= frame <= count:
             raise InputError(f"has no frame {frame}, only {count}")
-        decoded = decoder.read((frame or 1) - 1, Wanted(indices, options.channels))
+        decoded = decoder.read((frame or 1) - 1, Wanted(indices, options.channels, scratch))
         decoded = place(decoded, path, decoder.gdal_driver)
         if frame is not None and count > 1:
             z, t = decoder.z_and_t[frame]

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError
+from multiseg_cli.image.rasters import count_nonzero, pointwise
 
 MOST_COLOUR_CHANNELS = 4
 # An unnamed last axis longer than this could as well be a width.
@@ -82,7 +83,8 @@ def looks_like_alpha(band: NDArray[Any], *, is_marked: bool) -> bool:
     """
     white = np.iinfo(band.dtype).max if band.dtype.kind == "u" else 1
     solid = band.max() if is_marked else white
-    return bool(solid > 0 and 2 * np.count_nonzero(band == solid) >= np.count_nonzero(band) > 0)
+    is_solid = pointwise(lambda values: values == solid, band)
+    return bool(solid > 0 and 2 * count_nonzero(is_solid) >= count_nonzero(band) > 0)
 
 
 def without_alpha(
@@ -112,7 +114,7 @@ def without_alpha(
 
 def alpha_notes(opaque: Mask, channel: int, remedy: str) -> tuple[str, ...]:
     """Say what a guess at alpha has masked, if anything."""
-    masked = opaque.size - np.count_nonzero(opaque)
+    masked = opaque.size - count_nonzero(opaque)
     note = (
         f"masked the {masked:,} pixels ({masked / opaque.size:.0%}) where channel {channel} is 0, "
         f"since it looks like alpha; if it is a measurement, give {remedy}"

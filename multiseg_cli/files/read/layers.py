@@ -3,20 +3,23 @@
 import dataclasses
 from pathlib import Path
 
-import numpy as np
-
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.boundary_maps import scale_boundary_map
-from multiseg_cli.files.read.formats.decoder import Frame
+from multiseg_cli.files.read.formats.decoder import Frame, both
 from multiseg_cli.files.read.frames import read_frame, read_header
-from multiseg_cli.files.source import (
-    ReadOptions,
-)
+from multiseg_cli.files.source import ReadOptions
+from multiseg_cli.image.rasters import pointwise
 
 
-def read_mask(path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]) -> Mask:
-    return _as_mask(read_layer("mask", path, frame, options, shape))
+def read_mask(
+    path: Path,
+    frame: int | None,
+    options: ReadOptions,
+    shape: tuple[int, ...],
+    scratch: Path | None = None,
+) -> Mask:
+    return _as_mask(read_layer("mask", path, frame, options, shape, scratch))
 
 
 def read_edges(
@@ -27,15 +30,23 @@ def read_edges(
 
 
 def read_layer(
-    role: str, path: Path, frame: int | None, options: ReadOptions, shape: tuple[int, ...]
+    role: str,
+    path: Path,
+    frame: int | None,
+    options: ReadOptions,
+    shape: tuple[int, ...],
+    scratch: Path | None = None,
 ) -> Frame:
     """Read a mask or boundary map: one for all of a stack's frames, or one for each."""
     try:
         if frame is not None and read_header(path, volume=options.volume).frames == 1:
             frame = None
-        layer = read_frame(path, frame, dataclasses.replace(options, channels=None))
+        layer = read_frame(
+            path, frame, dataclasses.replace(options, channels=None), scratch=scratch
+        )
     except InputError as error:
-        raise InputError(f"the {role} {path}: {error}") from error
+        hint = "; save it as a tiled TIFF" if scratch and "past the limit" in str(error) else ""
+        raise InputError(f"the {role} {path}: {error}{hint}") from error
     height, width = layer.pixels.shape[:2]
     if (height, width) != shape:
         raise InputError(f"the {role} {path} is {width}×{height}, the image {shape[1]}×{shape[0]}")
@@ -45,9 +56,9 @@ def read_layer(
 def _as_mask(layer: Frame) -> Mask:
     # A lossy codec rings, so its black is anything nearer to black than to the brightest value.
     black = layer.pixels.max() // 2 if layer.is_lossy else 0
-    kept = np.asarray((layer.pixels > black).any(axis=2))
+    kept = pointwise(lambda pixels: (pixels > black).any(axis=2), layer.pixels)
     painted = layer.valid()
     if painted is None or painted.all():
         return kept
-    kept &= painted
+    kept = both(kept, painted)
     return kept if kept.any() or layer.opaque is None else painted  # Black paint on a clear layer.

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Doubles
 from multiseg_cli.files import atomic, maps
@@ -41,12 +42,16 @@ def write_outlines(stem: Path, result: Result) -> list[Path]:
 
 
 def _geometries(outlines: Outlines, to_map: Doubles | None) -> Iterator[dict[str, Any]]:
-    step = 1
-    if to_map is not None:
-        outlines = outlines._replace(corners=outlines.corners @ to_map[:, :2].T + to_map[:, 2])
-        step = int(np.sign(np.linalg.det(to_map[:, :2])))  # Shells run anticlockwise on the map.
+    step = 1 if to_map is None else int(np.sign(np.linalg.det(to_map[:, :2])))
+
+    def placed(ring: NDArray[Any]) -> NDArray[Any]:
+        """Shells run anticlockwise on the map."""
+        if to_map is None:
+            return ring
+        return (ring[:, :1] * to_map[:, 0] + ring[:, 1:] * to_map[:, 1] + to_map[:, 2])[::step]
+
     for _, pieces in outlines.regions():
-        polygons = [[ring[::step].tolist() for ring in piece] for piece in pieces]
+        polygons = [[placed(ring).tolist() for ring in piece] for piece in pieces]
         if len(polygons) == 1:
             yield {"type": "Polygon", "coordinates": polygons[0]}
         else:

@@ -1,10 +1,11 @@
 """Label maps: 16-bit PNG, or TIFF for a TIFF, a map, a volume or more regions than PNG can hold."""
 
-import io
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 
 from multiseg_cli.files import atomic
@@ -13,38 +14,64 @@ from multiseg_cli.files.result import Result, required, with_extension
 from multiseg_cli.files.source import Metadata
 from multiseg_cli.files.units import METRES
 from multiseg_cli.files.write.png import write_png
+from multiseg_cli.image.rasters import AT_ONCE, Array, Raster
+from multiseg_cli.kernels.cores import map_on_cores
 
 GDAL_NODATA = 42113
 RESOLUTION_UNITS = {"in": "INCH", "cm": "CENTIMETER"}
 # TIFF's resolution is a ratio of 32-bit numbers, so it holds only sizes in this range.
 LEAST_SIZE, GREATEST_SIZE = 1e-9, 1e9
+TILE_SIDE = 512
+STRIP_BYTES = 1 << 18
+MOST_CLASSIC_BYTES = 2**32 - 2**27  # Past this it takes a BigTIFF, which fewer programs read.
 
 
 def write_labels(stem: Path, result: Result) -> list[Path]:
     labels = required(result.labels, "labels")
     is_wide = labels.max() > np.iinfo(np.uint16).max
-    stored = labels.view(np.uint32) if is_wide else labels.astype(np.uint16)
-    if not (is_wide or labels.ndim == 3 or result.metadata.is_tiff or result.metadata.geo_tags):
+    metadata, dtype = result.metadata, np.dtype(np.uint32 if is_wide else np.uint16)
+    if not (is_wide or labels.ndim == 3 or metadata.is_tiff or metadata.geo_tags):
         path = with_extension(stem, ".png")
-        write_png(path, stored)
+        write_png(path, labels.astype(dtype))
         return [path]
 
     import tifffile
 
-    encoded = io.BytesIO()
-    tifffile.imwrite(
-        encoded,
-        stored,
-        photometric="minisblack",
-        compression="zlib",
-        compressionargs={"level": 1},
-        metadata=None,
-        maxworkers=1,
-        **_placement(result.metadata, len(labels) if labels.ndim == 3 else None),
-    )
+    is_tiled = labels.ndim == 2 and (metadata.is_tiled or isinstance(labels, Raster))
+    rows = TILE_SIDE if is_tiled else max(STRIP_BYTES // (labels.shape[-1] * dtype.itemsize), 1)
+    planes = list(labels) if labels.ndim == 3 else [labels]
+    segments = [part for plane in planes for part in _segments(plane, dtype, rows, is_tiled)]
     path = with_extension(stem, ".tif")
-    atomic.write_bytes(path, encoded.getvalue())
+    with atomic.writing(path) as file:
+        tifffile.imwrite(
+            file,
+            iter(segments),
+            shape=labels.shape,
+            dtype=dtype,
+            bigtiff=sum(map(len, segments)) > MOST_CLASSIC_BYTES,
+            photometric="minisblack",
+            compression="zlib",
+            metadata=None,
+            **({"tile": (rows, rows)} if is_tiled else {"rowsperstrip": rows}),
+            **_placement(metadata, len(labels) if labels.ndim == 3 else None),
+        )
     return [path]
+
+
+def _segments(labels: Array, dtype: np.dtype[Any], rows: int, is_tiled: bool) -> list[bytes]:
+    """Deflated strips of so many rows, or square tiles."""
+    height, width = labels.shape
+    columns = rows if is_tiled else width
+
+    def encode(corner: tuple[int, int]) -> bytes:
+        y, x = corner
+        part = labels[y : y + rows, x : x + columns]
+        segment = np.zeros((rows, columns) if is_tiled else part.shape, dtype)
+        segment[: len(part), : part.shape[1]] = part
+        return imagecodecs.deflate_encode(segment, 1)
+
+    corners = itertools.product(range(0, height, rows), range(0, width, columns))
+    return map_on_cores(encode, corners, most=AT_ONCE)
 
 
 def _placement(metadata: Metadata, slices: int | None) -> dict[str, Any]:

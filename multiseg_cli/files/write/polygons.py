@@ -2,12 +2,13 @@
 
 from multiseg_cli.files.result import Result, required
 from multiseg_cli.regions.outlines import Outlines, trace_outlines
+from multiseg_cli.regions.runs import find_runs
 
 
 def outlines_of(result: Result) -> Outlines:
-    labels = required(result.labels, "labels")
+    runs = find_runs(required(result.labels, "labels"))
     if not result.simplify:
-        return trace_outlines(labels)
+        return trace_outlines(runs)
     from multiseg_cli.regions.simplifying import simplified_outlines
 
-    return simplified_outlines(labels, result.simplify)
+    return simplified_outlines(runs, result.simplify)

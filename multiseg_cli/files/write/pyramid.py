@@ -9,6 +9,7 @@ import numpy as np
 from multiseg_cli import __version__
 from multiseg_cli.files.result import DUMP_FORMAT, SUMMARY_PREFIX, Result, as_json, with_extension
 from multiseg_cli.files.write.archive import write_arrays
+from multiseg_cli.image.rasters import Raster
 
 
 def write_pyramid(stem: Path, result: Result) -> list[Path]:
@@ -24,6 +25,7 @@ def write_pyramid(stem: Path, result: Result) -> list[Path]:
         "has_objects": segmentation.has_objects,
         "facts": segmentation.facts,
         "provenance": result.provenance,
+        "by_windows": isinstance(result.valid, Raster),
     }
     arrays = {
         "format": np.array(DUMP_FORMAT),

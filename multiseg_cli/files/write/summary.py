@@ -10,6 +10,7 @@ import numpy as np
 from multiseg_cli.files.result import Result, required
 from multiseg_cli.files.write.columns import place_columns, regions_only, size_columns
 from multiseg_cli.files.write.tables import write_table
+from multiseg_cli.image.rasters import count_nonzero
 
 # Each statistic, and how many regions it takes.
 STATISTICS: dict[str, tuple[Callable[..., Any], int]] = {
@@ -25,9 +26,9 @@ def write_summary(stem: Path, result: Result) -> list[Path]:
     labels = required(result.labels, "labels")
     sizes = size_columns(labels, int(labels.max()), result.metadata)
     regions = regions_only(sizes)
-    count, room = len(regions["equivalent_diameter"]), np.count_nonzero(result.valid)
+    count, room = len(regions["equivalent_diameter"]), count_nonzero(result.valid)
     row = {"count": np.array([count])} | place_columns(result.metadata, 1)
-    row["share_covered"] = np.array([np.count_nonzero(labels) / room if room else np.nan])
+    row["share_covered"] = np.array([count_nonzero(labels) / room if room else np.nan])
     for name, column in regions.items():
         if name.endswith("_unit"):
             row[name] = sizes[name][:1]

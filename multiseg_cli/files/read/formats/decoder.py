@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,18 @@ from multiseg_cli.arrays import Mask
 from multiseg_cli.errors import InputError
 from multiseg_cli.files.read.guesses import alpha_notes, looks_like_alpha
 from multiseg_cli.files.source import Header, Metadata
+from multiseg_cli.image.rasters import pointwise
 
 
 class Wanted(NamedTuple):
-    """``indices`` leaves a palette unapplied. Named ``channels`` win over a guess at alpha."""
+    """``indices`` leaves a palette unapplied. Named ``channels`` win over a guess at alpha.
+
+    A decoder that ``has_windows`` keeps the pixels in the ``scratch`` folder, as ``Raster``s.
+    """
 
     indices: bool = False
     channels: tuple[int, ...] | None = None
+    scratch: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,8 @@ class Frame:
 
     def with_alpha(self, band: int) -> "Frame":
         """Turn one band, counted from 0, into the frame's transparency."""
-        is_last = band == self.pixels.shape[2] - 1
-        pixels = self.pixels[..., :-1] if is_last else np.delete(self.pixels, band, axis=2)
+        others = [c for c in range(self.pixels.shape[2]) if c != band]
+        pixels = self.pixels[..., :-1] if band == len(others) else self.pixels[..., others]
         opaque = self.pixels[..., band] > 0
         return dataclasses.replace(
             self, pixels=pixels, is_colour=pixels.shape[2] == 3, opaque=opaque
@@ -93,12 +99,20 @@ class Frame:
         if self.nodata is None:
             return self.opaque
         combine = np.logical_or if self.gap_value is None else np.logical_and
-        planes = np.moveaxis(self.pixels, -1, 0)
-        with np.errstate(over="ignore"):
-            valid = planes[0] != self.nodata
-            for plane in planes[1:]:
-                combine(valid, plane != self.nodata, out=valid)
-        return valid if self.opaque is None else valid & self.opaque
+
+        def has_data(pixels: NDArray[Any]) -> Mask:
+            planes = np.moveaxis(pixels, -1, 0)
+            with np.errstate(over="ignore"):
+                valid = planes[0] != self.nodata
+                for plane in planes[1:]:
+                    combine(valid, plane != self.nodata, out=valid)
+            return valid
+
+        return both(pointwise(has_data, self.pixels), self.opaque)
+
+
+def both(mask: Mask, other: Mask | None) -> Mask:
+    return mask if other is None else pointwise(np.logical_and, mask, other)
 
 
 class Decoder(ABC):

@@ -1,6 +1,7 @@
 """A TIFF's geo tags, nodata value and physical pixel size."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import tifffile
@@ -17,11 +18,12 @@ NO_UNITS = ("", "pixel", "pixels")
 def read_metadata(file: Any, page: Any) -> Metadata:
     tags = maps.tags_of_page(page)
     measured = None if tags else _ome_size(file) or _resolution(file, page)
+    plain = Metadata(is_tiff=True, geo_tags=tags or None, is_tiled=page.is_tiled)
     if measured is None or not all(0 < side < math.inf for side in measured[:2]):
-        return Metadata(is_tiff=True, geo_tags=tags or None)
+        return plain
     width, height, depth, unit = measured
     depth = depth if depth and 0 < depth < math.inf else None
-    return Metadata(is_tiff=True, pixel_size=(width, height), unit=unit_name(unit), z_spacing=depth)
+    return replace(plain, pixel_size=(width, height), unit=unit_name(unit), z_spacing=depth)
 
 
 def read_nodata(page: Any) -> float | None:

@@ -10,13 +10,25 @@ from multiseg_cli.engines.swa.learned.objects.features import (
     TRAITS,
     describe_region,
 )
+from multiseg_cli.engines.swa.learned.scorer import Scorer, score_rows
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.ground import DEFAULT_HEIGHT, LEAST_SINKING
 from multiseg_cli.regions.merging import AREA
 
 # After a candidate's traits: how it stands among the others of its picture.
 SIZE_RANK, OVER_MEDIAN, OVER_BULK, SURENESS_OVER_MEDIAN, COMPANY = range(TRAITS, TRAITS + 5)
 OBJECT_FEATURES = COMPANY + 1
 MOST_COMPANY = 100
+# An object adds to the expected precision once its chance is over about this.
+LEAST_CHANCE = 0.4
+
+
+def sinking_heights(judge: tuple[Floats, ...], features: Floats) -> Floats:
+    """The height at which each candidate joins the ground, after an entry for 0."""
+    chances = (1 + np.tanh(score_rows(Scorer.of(judge), features) / 2)) / 2
+    kept = np.interp(chances, [LEAST_CHANCE, 1], [LEAST_SINKING, 1])
+    sinking = np.where(chances > LEAST_CHANCE, kept, chances / LEAST_CHANCE * DEFAULT_HEIGHT)
+    return np.append(0, sinking)
 
 
 def describe_objects(objects: Ints, regions: Floats, pairs: Ints, lengths: Floats) -> Floats:

@@ -19,7 +19,7 @@ from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.image import Image
 from multiseg_cli.image.exposure import MARGIN
 from multiseg_cli.image.resample import blur
-from multiseg_cli.regions.adjacency import find_borders, region_sums
+from multiseg_cli.regions.adjacency import Borders, find_borders, region_sums
 from multiseg_cli.regions.basins import basins
 from multiseg_cli.regions.hierarchy import relabel
 from multiseg_cli.regions.merging import LENGTH
@@ -44,18 +44,45 @@ class Measured(NamedTuple):
 def measure_leaves(
     planes: Floats, valid: Mask, maps: ObjectMaps, fitted: Fitted, parameters: SwaParameters
 ) -> Measured:
-    tone = grey(Image(planes, valid, is_colour=len(planes) == 3))[0]
+    tone = tone_of(planes, valid)
+    leaves, count = find_leaves(tone, valid, maps, fitted)
+    return sum_over_leaves(
+        leaves, count, find_borders(leaves, count), tone, valid, maps, parameters
+    )
+
+
+def tone_of(planes: Floats, valid: Mask) -> Floats:
+    return grey(Image(planes, valid, is_colour=len(planes) == 3))[0]
+
+
+def find_leaves(tone: Floats, valid: Mask, maps: ObjectMaps, fitted: Fitted) -> tuple[Ints, int]:
     restored = np.maximum(tone, BRIGHTEST_CONTENT + BRIGHT_GAIN * (tone - BRIGHTEST_CONTENT))
     height = np.float32(fitted.gradient) * gradient_magnitude(restored[None])
     height += maps.outline - maps.depth
-    leaves, count = basins(blur(height[None], fitted.blur)[0], _inside(maps.foreground, valid))
-    borders = find_borders(leaves, count)
-    regions, sums = sum_regions(leaves, count, valid, tone, maps), sum_borders(borders, maps)
+    return basins(blur(height[None], fitted.blur)[0], _inside(maps.foreground, valid))
 
-    lengths, moments = sums[:, LENGTH], regions[1:, : TONE_SQUARE + 1]
-    exponents = np.float32(fitted.alpha) * sums[:, HIGH_OUTLINE] / lengths
-    foot = foot_of_leaves(leaves, moments, borders.pairs, lengths, exponents, parameters)
+
+def sum_over_leaves(
+    leaves: Ints,
+    count: int,
+    borders: Borders,
+    tone: Floats,
+    valid: Mask,
+    maps: ObjectMaps,
+    parameters: SwaParameters,
+) -> Measured:
+    regions, sums = sum_regions(leaves, count, valid, tone, maps), sum_borders(borders, maps)
+    foot = foot_of_sums(leaves, regions, borders.pairs, sums, parameters)
     return Measured(foot, borders.pairs, regions, sums)
+
+
+def foot_of_sums(
+    leaves: Ints, regions: Floats, pairs: Ints, sums: Floats, parameters: SwaParameters
+) -> Foot:
+    assert parameters.fitted is not None
+    lengths, moments = sums[:, LENGTH], regions[1:, : TONE_SQUARE + 1]
+    exponents = np.float32(parameters.fitted.alpha) * sums[:, HIGH_OUTLINE] / lengths
+    return foot_of_leaves(leaves, moments, pairs, lengths, exponents, parameters)
 
 
 def _inside(foreground: Floats, valid: Mask) -> Mask:
