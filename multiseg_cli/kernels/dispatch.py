@@ -8,10 +8,14 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from multiseg_cli.kernels.cache import KernelCache, Types
+from multiseg_cli.kernels.extremes import KernelCompiler
 from multiseg_cli.kernels.library import in_one_piece
 
 
 class _Part(CPUDispatcher):
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options, pipeline_class=KernelCompiler)
+
     def compile(self, types: Types) -> Any:
         with global_compiler_lock, in_one_piece(self.targetctx):
             return super().compile(types)
@@ -23,7 +27,7 @@ class Kernel(_Part):
     on_miss: ClassVar[Callable[["Kernel", Types], None] | None] = None
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        super().__init__(function, targetoptions=options)
+        super().__init__(function, options)
         self.cache = KernelCache(function, self.targetctx)
 
     def compile(self, types: Types) -> Any:
@@ -50,7 +54,7 @@ class Kernel(_Part):
     @functools.cached_property
     def _part(self) -> _Part:
         """For calls from other kernels, which need no way in from Python and no machine code."""
-        return _Part(self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True})
+        return _Part(self.py_func, self.targetoptions | {"no_cpython_wrapper": True})
 
     def get_call_template(self, types: Types, keywords: dict[str, Any]) -> Any:
         return self._part.get_call_template(types, keywords)

@@ -5,6 +5,7 @@ should stay in a register across a loop. It splits these vectors to fit whatever
 Indices count floats from the start of a C-contiguous array, and are not checked.
 """
 
+import ctypes
 import math
 from typing import Any
 
@@ -39,7 +40,7 @@ def aligned_empty(*shape: int) -> Floats:
     """An array that starts on a cache line, so that no row of ``LANES`` straddles two."""
     size = math.prod(shape)
     buffer = np.empty(size + LANES, np.float32)
-    start = -buffer.ctypes.data // buffer.itemsize % LANES
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // buffer.itemsize % LANES
     return buffer[start : start + size].reshape(shape)
 
 

@@ -19,7 +19,6 @@ from collections.abc import Callable, Iterable, Iterator
 from multiseg_cli.kernels.forecast import Call
 
 SIZE_PER_PROCESS = 4000  # A worker takes as long to start as this much takes to compile.
-COLLECTION_INTERVAL = 100_000  # Allocations
 
 
 def compile_all(calls: Iterable[Call], cores: int, done: Callable[[Call], None]) -> None:
@@ -28,6 +27,10 @@ def compile_all(calls: Iterable[Call], cores: int, done: Callable[[Call], None])
     worthwhile = min(len(waiting), sum(call.size for call in waiting) // SIZE_PER_PROCESS)
     can_share = all(call.kernel.cache.folder for call in waiting)
     with contextlib.ExitStack() as stack:
+        # Compiling makes millions of objects. Looking among them costs more than it frees.
+        gc.disable()
+        stack.callback(gc.enable)
+        stack.callback(gc.freeze)
         workers = []
         with contextlib.suppress(
             OSError, RuntimeError
@@ -86,7 +89,7 @@ def _worker(waiting: deque[Call], done: Callable[[Call], None]) -> Iterator["thr
 
 
 def _serve() -> None:
-    gc.set_threshold(COLLECTION_INTERVAL)
+    gc.disable()
     lines: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def listen() -> None:

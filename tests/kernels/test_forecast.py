@@ -12,7 +12,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from multiseg_cli.engines.swa.graph import Sparse, degrees, transpose
+from multiseg_cli.engines.swa.graph import Sparse, add_distances
 from multiseg_cli.kernels import forecast
 from multiseg_cli.kernels.forecast import FORECAST, Call, calls_with
 
@@ -20,12 +20,12 @@ SAMPLES = Path(__file__).parents[2] / "sample_images"
 PRESETS = ("swa", "swa-best", "swa-classic", "swa-paper", "average-cuts", "average-cuts-paper")
 # By the name that the command looks itself up under. Those with a comma are found by their kernels.
 COMMANDS = {
-    "run": "run small.jpg -o out",
+    "run": "run small.jpg -o out; cut -k 5 out -o cut; report out",  # These add one small kernel.
     "run, shrunk": "run photo.jpg",
     **{f"run {name}": f"run --preset {name} small.jpg" for name in PRESETS},
     "run swa-objects": "run --preset swa-objects nuclei.png -o counted",
-    "cut": "cut -k 5 out -o cut",
-    "report": "report out",
+    "cut": "cut -k 6 out -o recut",
+    "report": "report counted",
     "eval": "eval out cut/labels",
     "eval objects": "eval --objects counted counted/labels",
 }
@@ -49,10 +49,13 @@ def record(folder):
     photo.resize((481, 321)).save(folder / "small.jpg")
     PIL.Image.open(SAMPLES / "nuclei.png").save(folder / "nuclei.png")
     users = defaultdict(list)
-    for name, words in COMMANDS.items():
-        printed = subprocess.check_output([sys.executable, "-c", WATCH, *words.split()], cwd=folder)
-        for call in json.loads(printed.splitlines()[-1]):
-            users[json.dumps(call)].append(name)
+    for name, commands in COMMANDS.items():
+        calls = set()
+        for words in map(str.split, commands.split(";")):
+            printed = subprocess.check_output([sys.executable, "-c", WATCH, *words], cwd=folder)
+            calls.update(map(json.dumps, json.loads(printed.splitlines()[-1])))
+        for call in calls:
+            users[call].append(name)
     return [[users[call], json.loads(call)] for call in sorted(users)]
 
 
@@ -75,12 +78,12 @@ def test_every_call_in_the_forecast_can_be_made():
     ],
 )
 def test_types_come_back_from_their_description(value):
-    call = Call(degrees, (numba.typeof(value),))
+    call = Call(add_distances, (numba.typeof(value),))
     assert Call.of(json.loads(json.dumps(call.describe()))) == call
 
 
 def test_a_command_foresees_its_own_calls_and_any_other_what_is_certain(monkeypatch):
-    shared, own, common, unlisted = (Call(transpose, (numba.int8,) * n) for n in range(4))
+    shared, own, common, unlisted = (Call(add_distances, (numba.int8,) * n) for n in range(4))
     listed = [(["a", "b"], shared), (["a"], own), (["a", "b", "c"], common)]
     rows = [(users, call.describe()) for users, call in listed] + [(["a"], ["json:renamed"])]
     monkeypatch.setattr(forecast, "_forecast", lambda: rows)

@@ -4,6 +4,12 @@ import os
 import subprocess
 import sys
 
+import numba
+import numpy as np
+import pytest
+
+from multiseg_cli.kernels import kernel
+
 KERNELS = """
 import numba, numpy as np
 from multiseg_cli.kernels import kernel
@@ -38,6 +44,18 @@ except ValueError as error:
 counts = rtsys.get_allocation_stats()
 print(counts.alloc - counts.free, "of", counts.alloc > 0)
 """
+
+
+@kernel
+def extremes(one, other):
+    return min(one, other), max(one, other), max(one, other, one)
+
+
+@pytest.mark.parametrize("pair", [(2, -3), (np.float32(0.5), 2.0), (np.nan, 1.0), (True, False)])
+def test_min_and_max_give_the_values_and_types_of_numbas_own(pair):
+    plain = numba.njit(extremes.py_func)
+    for values in pair, pair[::-1]:
+        assert repr(extremes(*values)) == repr(plain(*values))
 
 
 def test_parts_print_raise_and_free_and_mix_with_plain_numba(tmp_path):
