@@ -1,9 +1,10 @@
 """Weighted aggregation (eq. 6)."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from multiseg_cli.arrays import Floats
-from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, entries
+from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, empty_sparse, entries
 from multiseg_cli.engines.swa.row_sums import RowSums, add_row, row_sums, take
 from multiseg_cli.kernels import kernel
 
@@ -14,26 +15,26 @@ def aggregate(
     """Return PᵀWP as its couplings and its internal weights. ``children`` is Pᵀ."""
     count = len(children.starts) - 1
     room = len(graph.columns) * 3 // 2 + count
-    starts, coarse_internal = np.zeros(count + 1, np.int32), np.empty(count, np.float32)
+    inside = np.empty(count, np.float32)
     while True:
-        coarse = Sparse(starts, np.empty(room, np.int32), np.empty(room, np.float32))
-        if _multiply(graph, internal, interpolation, children, coarse, coarse_internal):
-            size = starts[-1]
-            return Sparse(starts, coarse.columns[:size], coarse.values[:size]), coarse_internal
+        coarse, sums = empty_sparse(count, room), (row_sums(len(internal)), row_sums(count))
+        if _multiply(graph, internal, interpolation, children, *sums, coarse, inside):
+            return coarse.trimmed(), inside
         room *= 2
 
 
-@kernel(reorder=True)
+@kernel(reorder=True, borrows=True)
 def _multiply(
     graph: Sparse,
     internal: Floats,
     interpolation: Sparse,
     children: Sparse,
+    to_fine: RowSums,
+    to_coarse: RowSums,
     coarse: Sparse,
     coarse_internal: Floats,
 ) -> bool:
     """Eq. 6: w_kl = Σ_ij p_ik w_ij p_jl + δ_kl Σ_i p_ik w_ii. False if ``coarse`` is too small."""
-    to_fine, to_coarse = row_sums(len(internal)), row_sums(len(coarse_internal))
     for k in range(len(coarse_internal)):
         fine_count, count, inside = np.uint64(0), np.uint64(0), np.float32(0)
         for child in entries(children, k):
@@ -61,7 +62,6 @@ def _store_couplings(sums: RowSums, count: int, graph: Sparse, k: int) -> None:
     graph.starts[k + 1] = used
 
 
-@kernel
 def prune(
     graph: Sparse, degree: Floats, least_coupling: float, fine: Sparse, interpolation: Sparse
 ) -> Sparse:
@@ -70,15 +70,26 @@ def prune(
     Aggregates that touch stay coupled, however weakly. Otherwise the graph would fall apart, and
     every part would seem infinitely salient.
     """
-    main_parent = np.empty(len(fine.starts) - 1, np.uint32)
-    first_child, next_child = (
-        np.full(len(degree), -1, np.int32),
-        np.empty(len(main_parent), np.int32),
-    )
+    main_parent = interpolation.columns.take(interpolation.starts[:-1]).view(np.uint32)
+    first_child, touched_by = np.full((2, len(degree)), -1, np.int32)
+    next_child = np.empty(len(main_parent), np.int32)
+    _prune(graph, degree, least_coupling, fine, main_parent, first_child, next_child, touched_by)
+    return graph.trimmed()
+
+
+@kernel(borrows=True)
+def _prune(
+    graph: Sparse,
+    degree: Floats,
+    least_coupling: float,
+    fine: Sparse,
+    main_parent: NDArray[np.uint32],
+    first_child: Ints,
+    next_child: Ints,
+    touched_by: Ints,
+) -> None:
     for i in range(len(main_parent)):
-        k = column_of(interpolation, np.uint32(interpolation.starts[i]))
-        main_parent[i], next_child[i], first_child[k] = k, first_child[k], i
-    touched_by = np.full(len(degree), -1, np.int32)
+        next_child[i], first_child[main_parent[i]] = first_child[main_parent[i]], i
     used, start = np.uint64(0), np.uint32(0)
     for k in range(len(degree)):
         child = first_child[k]
@@ -93,4 +104,3 @@ def prune(
             strong = weight >= np.float32(least_coupling) * min(degree[k], degree[other])
             used += np.uint64(strong | (touched_by[other] == k))
         graph.starts[k + 1], start = used, end
-    return Sparse(graph.starts, graph.columns[:used], graph.values[:used])

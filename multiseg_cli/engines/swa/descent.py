@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, entries
+from multiseg_cli.engines.swa.graph import LEAST_WEIGHT, Sparse, column_of, empty_sparse, entries
 from multiseg_cli.engines.swa.level import Level
 from multiseg_cli.engines.swa.parameters import Sharpening
 from multiseg_cli.engines.swa.row_sums import RowSums, row_sums, take, touch
@@ -21,16 +21,18 @@ def descend(levels: Sequence[Level], top: int, bottom: int, sharpening: Sharpeni
     """
     count = len(levels[top])
     rows = np.arange(count + 1, dtype=np.int32)
-    states = Sparse(rows, rows[:-1], np.ones(count, np.float32))
+    states, sums = Sparse(rows, rows[:-1], np.ones(count, np.float32)), row_sums(count)
     low, high = np.float32(sharpening.delta_1), np.float32(1 - sharpening.delta_2)
     for level in range(top, bottom, -1):
-        states = _interpolate_states(levels[level].interpolation, states, count, low, high)
-    return states
+        size = len(levels[level - 1])
+        upper, states = states, empty_sparse(size, MOST_OWNERS * size)
+        _interpolate_states(levels[level].interpolation, upper, sums, low, high, states)
+    return states.trimmed()
 
 
 def strongest(matrix: Sparse) -> tuple[Ints, Floats]:
     """The column and value of each row's first entry."""
-    return matrix.columns[matrix.starts[:-1]], matrix.values[matrix.starts[:-1]]
+    return matrix.columns.take(matrix.starts[:-1]), matrix.values.take(matrix.starts[:-1])
 
 
 def owners(levels: Sequence[Level], top: int, bottom: int, sharpening: Sharpening) -> Ints:
@@ -46,16 +48,17 @@ def sharpened(state: np.float32, low: np.float32, high: np.float32) -> np.float3
     return np.float32(0) if state < low else state
 
 
-@kernel
+@kernel(borrows=True)
 def _interpolate_states(
-    interpolation: Sparse, states: Sparse, count: int, low: np.float32, high: np.float32
-) -> Sparse:
+    interpolation: Sparse,
+    states: Sparse,
+    sums: RowSums,
+    low: np.float32,
+    high: np.float32,
+    lower: Sparse,
+) -> None:
     """One level down: u ← P·u (eq. 5), sharpened."""
-    size = len(interpolation.starts) - 1
-    starts, columns = np.zeros(size + 1, np.int32), np.empty(MOST_OWNERS * size, np.int32)
-    lower = Sparse(starts, columns, np.empty(MOST_OWNERS * size, np.float32))
-    sums = row_sums(count)
-    for i in range(size):
+    for i in range(len(lower.starts) - 1):
         found, best, most = np.uint64(0), np.uint32(0), np.float32(-1)
         for entry in entries(interpolation, i):
             for state in entries(states, column_of(interpolation, entry)):
@@ -64,7 +67,6 @@ def _interpolate_states(
                 sums.values[k] += interpolation.values[entry] * states.values[state] + LEAST_WEIGHT
                 best, most = (k, sums.values[k]) if sums.values[k] > most else (best, most)
         _store_sharpened(sums, found, best, low, high, lower, i)
-    return Sparse(starts, columns[: starts[-1]], lower.values[: starts[-1]])
 
 
 @kernel(inline=True, borrows=True)

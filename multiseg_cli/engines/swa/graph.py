@@ -23,6 +23,18 @@ class Sparse(NamedTuple):
         """The row of each entry."""
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
 
+    def trimmed(self) -> "Sparse":
+        """Without the room that was not needed."""
+        size = int(self.starts[-1])
+        return Sparse(self.starts, self.columns[:size], self.values[:size])
+
+
+def empty_sparse(rows: int, room: int) -> Sparse:
+    """For a kernel to fill, row by row."""
+    return Sparse(
+        np.zeros(rows + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
+    )
+
 
 @kernel(inline=True, borrows=True)
 def entries(matrix: Sparse, row: int) -> range:
@@ -96,32 +108,38 @@ def symmetric_graph(pairs: Ints, weights: Floats, count: int) -> Sparse:
     return by_node._replace(columns=pairs.ravel()[by_node.columns ^ 1])
 
 
-@kernel
 def transpose(matrix: Sparse, width: int) -> Sparse:
-    starts = np.zeros(width + 2, np.int32)
-    for column in matrix.columns:
-        starts[np.uint32(column + 2)] += 1
-    for column in range(width):
+    result = empty_sparse(width + 1, len(matrix.columns))
+    _transpose(matrix, result)
+    return Sparse(result.starts[:-1], result.columns, result.values)
+
+
+@kernel(borrows=True)
+def _transpose(matrix: Sparse, result: Sparse) -> None:
+    """The starts have one to spare. They begin a place late, and move up as their rows fill."""
+    starts = result.starts
+    for entry in range(len(matrix.columns)):
+        starts[np.uint32(matrix.columns[entry] + 2)] += 1
+    for column in range(len(starts) - 2):
         starts[column + 2] += starts[column + 1]
-    rows, values = (
-        np.empty(len(matrix.columns), np.int32),
-        np.empty(len(matrix.columns), np.float32),
-    )
     for row in range(len(matrix.starts) - 1):
         for entry in entries(matrix, row):
             cursor = np.uint32(matrix.columns[entry] + 1)
             place = np.uint32(starts[cursor])
-            rows[place], values[place] = row, matrix.values[entry]
+            result.columns[place], result.values[place] = row, matrix.values[entry]
             starts[cursor] += 1
-    return Sparse(starts[:-1], rows, values)
 
 
-@kernel
 def degrees(graph: Sparse) -> Floats:
     result = np.empty(len(graph.starts) - 1, np.float32)
+    _sum_rows(graph, result)
+    return result
+
+
+@kernel(borrows=True)
+def _sum_rows(graph: Sparse, result: Floats) -> None:
     for i in range(len(result)):
         total = np.float32(0)
         for entry in entries(graph, i):
             total += graph.values[entry]
         result[i] = total
-    return result

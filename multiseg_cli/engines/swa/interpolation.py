@@ -3,38 +3,35 @@
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.engines.swa.graph import Sparse, column_of, entries
+from multiseg_cli.engines.swa.graph import Sparse, column_of, empty_sparse, entries
 from multiseg_cli.kernels import kernel
 
 
-@kernel
 def interpolate(graph: Sparse, seeds: Ints, max_parents: int, least_share: float) -> Sparse:
     """Eq. 5: p_ik = w_ik / Σ_l w_il over the strongest seeds of node i, and 1 for a seed itself.
 
     Seeds under ``least_share`` of the strongest are dropped. Rows are strongest first.
     """
     count = len(graph.starts) - 1
-    coarse = _number_seeds(seeds, count)
-    room = len(seeds) + (count - len(seeds)) * max_parents
-    starts = np.zeros(count + 1, np.int32)
-    p = Sparse(starts, np.empty(room, np.int32), np.empty(room, np.float32))
-    for i in range(count):
+    coarse = np.full(count, -1, np.int32)  # Each node's number at the next level
+    coarse[seeds] = np.arange(len(seeds), dtype=np.int32)
+    p = empty_sparse(count, len(seeds) + (count - len(seeds)) * max_parents)
+    _fill_rows(graph, coarse, max_parents, least_share, p)
+    return p.trimmed()
+
+
+@kernel(borrows=True)
+def _fill_rows(
+    graph: Sparse, coarse: Ints, max_parents: int, least_share: float, p: Sparse
+) -> None:
+    starts = p.starts
+    for i in range(len(coarse)):
         first = np.uint32(starts[i])
         if coarse[i] >= 0:
             p.columns[first], p.values[first], starts[i + 1] = coarse[i], 1, first + 1
         else:
             starts[i + 1] = _take_strongest(graph, i, coarse, max_parents, least_share, p)
             _normalise(p.values, first, np.uint32(starts[i + 1]))
-    return Sparse(starts, p.columns[: starts[-1]], p.values[: starts[-1]])
-
-
-@kernel
-def _number_seeds(seeds: Ints, count: int) -> Ints:
-    """Each node's number at the next level, or −1."""
-    coarse = np.full(count, -1, np.int32)
-    for k in range(len(seeds)):
-        coarse[seeds[k]] = k
-    return coarse
 
 
 @kernel(inline=True, borrows=True)

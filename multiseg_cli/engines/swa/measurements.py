@@ -61,11 +61,15 @@ def _orientation(moments: Doubles) -> Doubles:
     return np.column_stack([across - down, 2 * diagonal]) / (across + down + PIXEL_EXTENT)[:, None]
 
 
-@kernel
 def _volume_shares(children: Sparse, fine_volume: Floats) -> tuple[Floats, Sparse]:
     """Each aggregate's volume, and the share of it that each child brings."""
-    volume = np.empty(len(children.starts) - 1, np.float32)
-    shares = np.empty(len(children.values), np.float32)
+    volume, shares = np.empty(len(children.starts) - 1, np.float32), np.empty_like(children.values)
+    _share_out(children, fine_volume, volume, shares)
+    return volume, Sparse(children.starts, children.columns, shares)
+
+
+@kernel(borrows=True)
+def _share_out(children: Sparse, fine_volume: Floats, volume: Floats, shares: Floats) -> None:
     for k in range(len(volume)):
         total = np.float32(0)
         for entry in entries(children, k):
@@ -74,16 +78,19 @@ def _volume_shares(children: Sparse, fine_volume: Floats) -> tuple[Floats, Spars
         for entry in entries(children, k):
             shares[entry] /= total
         volume[k] = total
-    return volume, Sparse(children.starts, children.columns, shares)
 
 
-@kernel(reorder=True)
 def _average(weights: Sparse, values: Floats, spare_columns: int) -> Floats:
     result = np.empty((len(weights.starts) - 1, values.shape[1] + spare_columns), np.float32)
+    _weigh_rows(weights, values, result)
+    return result
+
+
+@kernel(reorder=True, borrows=True)
+def _weigh_rows(weights: Sparse, values: Floats, result: Floats) -> None:
     for k in range(len(result)):
         for c in range(values.shape[1]):
             total = np.float32(0)
             for entry in entries(weights, k):
                 total += weights.values[entry] * values[column_of(weights, entry), c]
             result[k, c] = total
-    return result

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats
+from multiseg_cli.arrays import Doubles, Floats
 from multiseg_cli.engines.swa.graph import Sparse, add_distances, decay
 from multiseg_cli.engines.swa.measurements import Measurements
 from multiseg_cli.engines.swa.parameters import SwaParameters, Variance, at_level
@@ -37,22 +37,20 @@ def whiten(variances: Floats, rules: Variance) -> Floats:
     Where all aggregates hold the same noise, their spread is chance; the floor stops it counting.
     """
     logs = np.log(variances + np.float32(rules.least_deviation**2))
-    _scale_columns(logs, rules.spread_floor, rules.scale_preference)
+    preferences = [rules.scale_preference**scale for scale in range(logs.shape[1])]
+    _scale_columns(logs, rules.spread_floor, np.divide(preferences, sum(preferences)))
     return logs
 
 
 @kernel(reorder=True, borrows=True)
-def _scale_columns(logs: Floats, spread_floor: float, scale_preference: float) -> None:
+def _scale_columns(logs: Floats, spread_floor: float, preferences: Doubles) -> None:
     """``logs`` are of variances, so twice those of the deviations."""
     count, scales = logs.shape
-    preferences = 0.0
-    for scale in range(scales):
-        preferences += scale_preference**scale
     for scale in range(scales):
         total = squares = 0.0
         for i in range(count):
             total, squares = total + logs[i, scale], squares + np.float64(logs[i, scale]) ** 2
         spread = squares / count - (total / count) ** 2 + (2 * spread_floor) ** 2
-        gain = np.float32(np.sqrt(scale_preference**scale / preferences / spread))
+        gain = np.float32(np.sqrt(preferences[scale] / spread))
         for i in range(count):
             logs[i, scale] *= gain

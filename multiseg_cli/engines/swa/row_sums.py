@@ -20,7 +20,6 @@ class RowSums(NamedTuple):
     touched: NDArray[np.uint32]
 
 
-@kernel
 def row_sums(width: int) -> RowSums:
     return RowSums(np.zeros(width, np.float32), np.empty(width + 1, np.uint32))
 

@@ -7,7 +7,9 @@ import numpy as np
 from multiseg_cli.arrays import Bytes, Floats, Ints
 from multiseg_cli.image import Image
 from multiseg_cli.kernels import kernel
+from multiseg_cli.kernels.cores import map_on_cores
 
+PIXELS_PER_STRIP = 1 << 20
 TINT_COUNT = 256
 TINT_OPACITY = 0.33
 HALO_BRIGHTNESS = 0.45
@@ -29,7 +31,14 @@ def paint_overlay(planes: Floats, labels: Ints, *, opacity: float = TINT_OPACITY
     halo = (thickness + 1) // 2 if region_side >= REGION_SIDE_PER_OUTLINE_PIXEL / 2 else 0
     picture = np.empty((*labels.shape, 3), np.uint8)
     planes = np.ascontiguousarray(planes, np.float32)
-    _paint(planes, labels, tints() * np.float32(opacity), 1.0 - opacity, thickness, halo, picture)
+    dyes = tints() * np.float32(opacity)
+
+    def paint_strip(top: int) -> None:
+        marks, strip = np.empty(labels.shape[1], np.uint8), picture[top : top + rows]
+        _paint(planes, labels, dyes, 1.0 - opacity, thickness, halo, top, marks, strip)
+
+    rows = max(PIXELS_PER_STRIP // labels.shape[1], 1)
+    map_on_cores(paint_strip, range(0, len(labels), rows))
     return picture
 
 
@@ -62,7 +71,7 @@ def tints() -> Floats:
     return (255 * value * (1 - saturation + saturation * pure)).astype(np.float32)
 
 
-@kernel
+@kernel(borrows=True)
 def _mark_near_border(labels: Ints, y: int, before: int, after: int, marks: Bytes) -> None:
     """Add 1 where the label changes ``before`` pixels up or left, or ``after`` down or right."""
     height, width = labels.shape
@@ -79,20 +88,26 @@ def _mark_near_border(labels: Ints, y: int, before: int, after: int, marks: Byte
         marks[x] += across | (above[x] != row[x]) | (below[x] != row[x])
 
 
-@kernel
+@kernel(borrows=True)
 def _paint(
-    planes: Floats, labels: Ints, tint: Floats, clear: float, line: int, halo: int, picture: Bytes
+    planes: Floats,
+    labels: Ints,
+    tint: Floats,
+    clear: float,
+    line: int,
+    halo: int,
+    top: int,
+    marks: Bytes,
+    strip: Bytes,
 ) -> None:
-    height, width = labels.shape
-    last = len(planes) - 1
-    marks = np.empty(width, np.uint8)
-    for y in range(height):
+    width, last = len(marks), len(planes) - 1
+    for y in range(top, top + len(strip)):
         for x in range(width):
             marks[x] = 0
         for reach in (0, halo):
             _mark_near_border(labels, y, line // 2 + reach, (line + 1) // 2 + reach, marks)
         red, green, blue = planes[0, y], planes[last // 2, y], planes[last, y]
-        row, out = labels[y], picture[y]
+        row, out = labels[y], strip[y - top]
         for x in range(width):
             index = np.uint32(row[x]) % np.uint32(TINT_COUNT)
             shade = np.float32(1.0 if marks[x] == 0 else HALO_BRIGHTNESS if marks[x] == 1 else 0.0)
