@@ -4,16 +4,26 @@ The filters are small, and a pair shares its pixels and its symmetry, so they ar
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from multiseg_cli.arrays import Doubles, Floats, Longs
 from multiseg_cli.kernels import kernel
-from multiseg_cli.kernels.lanes import LANES, add, load, multiply_add, splat, store, subtract
+from multiseg_cli.kernels.lanes import (
+    LANES,
+    add,
+    aligned_empty,
+    load,
+    multiply_add,
+    splat,
+    store,
+    subtract,
+)
 
 REACH_IN_DEVIATIONS = 3.25
-RUN = 2 * LANES  # Two vectors at a time hide the latency of the sums.
+RUN = 8  # Columns that take each orientation in turn, while their pixels are in cache
 
 
 class FilterBank(NamedTuple):
@@ -59,55 +69,62 @@ def filter_bank(across: float, along: float, orientations: int) -> FilterBank:
 
 def strongest_response(planes: Floats, bank: FilterBank) -> Floats:
     """√(odd² + even²) at the best orientation, with the sign of that even response: (C, H, W)."""
-    margin = (bank.radius, bank.radius)
-    overrun = (bank.radius, bank.radius + -planes.shape[2] % RUN)
-    padded = np.pad(planes, ((0, 0), margin, overrun), mode="symmetric")
-    shifts = bank.offsets[:, 0] * padded.shape[2] + bank.offsets[:, 1]
-    response = np.empty(planes.shape, np.float32)
-    for plane, result in zip(np.ascontiguousarray(padded), response, strict=True):
-        _respond(plane, bank.radius, bank.starts, shifts, bank.weights, result)
-    return response
+    count, height, width = planes.shape
+    rows, columns, margin = -(-height // LANES), width + -width % RUN, 2 * bank.radius
+    ends = (
+        (bank.radius, bank.radius + LANES * rows - height),
+        (bank.radius, bank.radius + columns - width),
+    )
+    # A lane for each strip of the picture makes every tap one whole, aligned vector.
+    strips = aligned_empty(rows + margin, columns + margin, LANES)
+    shifts = LANES * (bank.offsets[:, 0] * strips.shape[1] + bank.offsets[:, 1])
+    response = np.empty((count, LANES, rows, columns), np.float32)
+    for plane, result in zip(planes, response, strict=True):
+        windows = sliding_window_view(np.pad(plane, ends, mode="symmetric"), len(strips), axis=0)
+        strips[:] = windows[::rows].transpose(2, 1, 0)
+        _respond(strips, bank.starts, shifts, bank.weights, aligned_empty(4, RUN * LANES), result)
+    return np.ascontiguousarray(response.reshape(count, -1, columns)[:, :height, :width])
 
 
-@kernel
+@kernel(borrows=True)
 def _respond(
-    padded: Floats, radius: int, starts: Longs, shifts: Longs, weights: Floats, result: Floats
+    strips: Floats, starts: Longs, shifts: Longs, weights: Floats, room: Floats, result: Floats
 ) -> None:
-    height, width = result.shape
-    length = padded.shape[1] - 2 * radius
-    odd, even = np.empty(length, np.float32), np.empty(length, np.float32)
-    best, best_even = np.empty(length, np.float32), np.empty(length, np.float32)
-    for y in range(height):
-        best[:] = -1
-        row_start = (y + radius) * padded.shape[1] + radius
-        for orientation in range(len(starts) - 1):
-            first, last = starts[orientation], starts[orientation + 1]
-            _filter_row(padded, row_start, shifts[first:last], weights[first:last], odd, even)
-            for x in range(length):
-                energy, leader, phase = odd[x] * odd[x] + even[x] * even[x], best[x], best_even[x]
-                best_even[x] = even[x] if energy > leader else phase
-                best[x] = max(energy, leader)
-        row = result[y]
-        for x in range(width):
-            row[x] = np.copysign(np.sqrt(best[x]), best_even[x])
+    _, rows, columns = result.shape
+    radius = (len(strips) - rows) // 2
+    odd, even, best, best_even = room[0], room[1], room[2], room[3]
+    for y in range(rows):
+        for x in range(0, columns, RUN):
+            centre = LANES * ((y + radius) * strips.shape[1] + x + radius)
+            for orientation in range(len(starts) - 1):
+                first, last = np.uint32(starts[orientation]), np.uint32(starts[orientation + 1])
+                for at in range(0, RUN * LANES, LANES):
+                    pair = _filter(strips, centre + at, shifts, weights, first, last)
+                    store(odd, at, pair[0])
+                    store(even, at, pair[1])
+                for i in range(RUN * LANES):
+                    energy, leader, phase = (
+                        odd[i] * odd[i] + even[i] * even[i],
+                        best[i],
+                        best_even[i],
+                    )
+                    wins = (energy > leader) | (orientation == 0)
+                    best[i], best_even[i] = energy if wins else leader, even[i] if wins else phase
+            for i in range(RUN * LANES):
+                best[i] = np.copysign(np.sqrt(best[i]), best_even[i])
+            for lane in range(LANES):
+                for i in range(RUN):
+                    result[lane, y, np.uint64(x + i)] = best[i * LANES + lane]
 
 
 @kernel(inline=True, borrows=True)
-def _filter_row(
-    padded: Floats, row_start: int, shifts: Longs, weights: Floats, odd: Floats, even: Floats
-) -> None:
-    for x in range(0, len(odd), RUN):
-        odd_left = odd_right = even_left = even_right = splat(0.0)
-        for tap in range(len(shifts)):
-            ahead, behind = row_start + x + shifts[tap], row_start + x - shifts[tap]
-            odd_weight, even_weight = splat(weights[tap, 0]), splat(weights[tap, 1])
-            a, b = load(padded, ahead), load(padded, behind)
-            odd_left = multiply_add(odd_weight, subtract(a, b), odd_left)
-            even_left = multiply_add(even_weight, add(a, b), even_left)
-            a, b = load(padded, ahead + LANES), load(padded, behind + LANES)
-            odd_right = multiply_add(odd_weight, subtract(a, b), odd_right)
-            even_right = multiply_add(even_weight, add(a, b), even_right)
-        store(odd, x, odd_left)
-        store(odd, x + LANES, odd_right)
-        store(even, x, even_left)
-        store(even, x + LANES, even_right)
+def _filter(
+    strips: Floats, centre: int, shifts: Longs, weights: Floats, first: int, last: int
+) -> tuple[Any, Any]:
+    """The odd and even responses. Two sums of each take turns, which hides their latency."""
+    odd = other_odd = even = other_even = splat(0.0)
+    for tap in range(first, last):
+        a, b = load(strips, centre + shifts[tap]), load(strips, centre - shifts[tap])
+        odd, other_odd = other_odd, multiply_add(splat(weights[tap, 0]), subtract(a, b), odd)
+        even, other_even = other_even, multiply_add(splat(weights[tap, 1]), add(a, b), even)
+    return add(odd, other_odd), add(even, other_even)

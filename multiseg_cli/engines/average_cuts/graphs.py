@@ -23,11 +23,14 @@ from multiseg_cli.engines.average_cuts.contours import (
 from multiseg_cli.engines.average_cuts.edges import EdgeMap
 from multiseg_cli.engines.average_cuts.parameters import AverageCutsParameters
 from multiseg_cli.kernels import kernel
+from multiseg_cli.kernels.lanes import aligned_empty
 
 OFFSET_BITS = 6
 OFFSET_MASK = (1 << OFFSET_BITS) - 1
 NO_LINK = 0xFFFF  # Has no affinity and leads back to its own pixel.
-CHUNK = 1024  # Pixels whose keys are sorted together, within the first-level cache.
+# Pixels whose keys are sorted together, within the first-level cache. Rows a power of two apart
+# would stall each other's loads.
+CHUNK = 1152
 AT_ONCE = 4  # Candidates per pass over the best keys; every stencil has a multiple of 4.
 
 
@@ -70,10 +73,12 @@ def build_graphs(edge_map: EdgeMap, parameters: AverageCutsParameters) -> list[G
         affinity(np.arange(FULL_COST + 1), parameters.sensitivity), np.float32(0)
     )
     own_affinity = float(parameters.own_neighbour)
-    graphs = []
+    graphs, ranks = [], parameters.neighbours - parameters.own_neighbour
+    rows = aligned_empty(AT_ONCE + ranks, CHUNK // 2).view(np.uint16)
+    scratch = rows[:AT_ONCE].reshape(-1), rows[AT_ONCE:]
     for grid in parameters.grids:
-        keys = np.empty((parameters.neighbours - parameters.own_neighbour, valid.size), np.uint16)
-        _select(lines, room, offsets, direction_of, width, edge_map.distance, grid, keys)
+        keys = np.empty((ranks, valid.size), np.uint16)
+        _select(lines, room, offsets, direction_of, width, edge_map.distance, grid, *scratch, keys)
         spacing = grid * edge_map.distance
         shifts = np.zeros(OFFSET_MASK + 1, np.int64)
         shifts[: len(offsets)] = spacing * (offsets[:, 0] * width + offsets[:, 1])
@@ -106,7 +111,7 @@ def _room(valid: Mask) -> Costs:
     return np.stack([valid * columns, valid * columns[::-1]]).reshape(2, -1)
 
 
-@kernel
+@kernel(borrows=True)
 def _select(
     lines: Costs,
     room: Costs,
@@ -115,21 +120,21 @@ def _select(
     width: int,
     distance: int,
     grid: int,
+    candidates: Costs,
+    best: Costs,
     keys: Costs,
 ) -> None:
     """Keep each pixel's least keys, in rising order."""
-    count = keys.shape[1]
-    candidates = np.empty(AT_ONCE * CHUNK, np.uint16)
-    best = np.empty((len(keys), CHUNK), np.uint16)
-    for start in range(0, count, CHUNK):
-        best[:] = NO_LINK
+    for start in range(0, keys.shape[1], CHUNK):
+        for rank in range(len(keys)):
+            _fill(best[rank], NO_LINK)
         for index in range(len(offsets)):
             dy, dx = offsets[index, 0], offsets[index, 1]
             shift = grid * distance * (dy * width + dx)
             pieces = grid * math.gcd(dy, dx)
             slot = index % AT_ONCE
             costs = candidates[slot * CHUNK : (slot + 1) * CHUNK]
-            costs[:] = 0
+            _fill(costs, 0)
             # Lines are stored forward, so a backward one is read from its far end.
             origin = start if dy > 0 or (dy == 0 and dx > 0) else start + shift
             for piece in range(pieces):
@@ -137,7 +142,7 @@ def _select(
             sideways = grid * distance * abs(dx)
             _make_keys(costs, index, room[1 if dx < 0 else 0], start + shift, sideways)
             if slot == AT_ONCE - 1:
-                for rank in range(len(best)):
+                for rank in range(min(len(keys), index + 1)):
                     _keep_least(best[rank], candidates)
         for rank in range(len(best)):
             kept, found = keys[rank, start : start + CHUNK], best[rank]
@@ -145,12 +150,18 @@ def _select(
                 kept[i] = found[i]
 
 
+@kernel(borrows=True)
+def _fill(costs: Costs, value: int) -> None:
+    for i in range(len(costs)):
+        costs[i] = value
+
+
 @kernel(inline=True, borrows=True)
 def _make_keys(costs: Costs, index: int, room: Costs, target: int, sideways: int) -> None:
     first = min(max(-target, 0), len(costs))
     last = max(min(len(room) - target, len(costs)), first)
-    costs[:first] = NO_LINK
-    costs[last:] = NO_LINK
+    _fill(costs[:first], NO_LINK)
+    _fill(costs[last:], NO_LINK)
     inside, landing = costs[first:last], room[max(target, 0) :]
     needed, name = np.uint16(sideways), np.uint16(index)
     for i in range(len(inside)):
@@ -158,7 +169,7 @@ def _make_keys(costs: Costs, index: int, room: Costs, target: int, sideways: int
         inside[i] = key if landing[i] > needed else np.uint16(NO_LINK)
 
 
-@kernel(inline=True, borrows=True)
+@kernel(borrows=True)
 def _keep_least(best: Costs, candidates: Costs) -> None:
     """One rank of an insertion sort: the losers stay candidates for the next rank."""
     for i in range(CHUNK):
