@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Bytes, Floats, Ints
+from multiseg_cli.arrays import Bytes, Floats, Ints, Longs
 from multiseg_cli.image.windows import Window
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_borders
@@ -14,7 +14,7 @@ LEVELS = 255
 
 
 class Contours(NamedTuple):
-    """An octave's borders, drawn with their heights on the pixels of both sides.
+    """A tiled octave's borders, drawn with their heights on the pixels of both sides.
 
     A coarse border is placed only to within one of its pixels, which that width allows for.
     """
@@ -25,10 +25,31 @@ class Contours(NamedTuple):
     def along(self, borders: Borders, window: Window) -> Floats:
         """The sum of the heights over each border of a full-size window's labels."""
         rows, columns = (
-            ((np.arange(span.start, span.stop) + 0.5) / size).astype(np.int32).clip(max=count - 1)
+            _under(np.arange(span.start, span.stop), size, count)
             for span, size, count in zip(window, self.pixel, self.drawing.shape, strict=True)
         )
         return _sum_heights(self.drawing, rows, columns, borders.cracks, len(borders.pairs))
+
+
+class Summit(NamedTuple):
+    """The hierarchy of a small version that is in one piece."""
+
+    leaves: Ints
+    tree: Tree
+    pixel: tuple[float, float]
+
+    def leaves_at(self, places: Ints) -> Ints:
+        """For rows of (y, x) at full size."""
+        return self.leaves[*map(_under, places.T, self.pixel, self.leaves.shape)]
+
+
+NO_SUMMIT = Summit(
+    np.zeros((1, 1), np.int32), Tree(np.zeros((1, 2), np.int32), np.ones(1, np.float32), 0), (1, 1)
+)
+
+
+def _under(places: Ints | Longs, pixel: float, count: int) -> Ints:
+    return np.minimum((places + 0.5) / pixel, count - 1).astype(np.int32)
 
 
 def draw_contours(leaves: Ints, tree: Tree) -> Bytes:

@@ -1,20 +1,26 @@
 """The last merge: each pair of regions is judged by the octaves that suit its size.
 
-The cost is a weighted mean of the border's heights. From the finest up, each octave takes a share
-of the weight that is left, and the coarsest takes the rest. That share is small where the picture
-is soft at that octave, or the regions are too large for it to see them whole.
+The cost is a weighted mean of heights. From the finest up, each octave takes a share of the weight
+that is left, and the coarsest takes the rest. That share is small where the picture is soft at
+that octave, or the regions are too large for it to see them whole.
+
+A tiled octave gives its mean height along the border. The small version, which is in one piece,
+gives the height at which it joins the two regions' anchors, wherever exactly it put the border.
 """
 
-from collections.abc import Sequence
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.ancestry import joining_merge
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
     LENGTH,
+    MERGED,
     Merger,
     enqueue,
     finish_merging,
@@ -23,28 +29,53 @@ from multiseg_cli.regions.merging import (
     stale_borders,
     start_merging,
 )
+from multiseg_cli.regions.scales.contours import Summit
 from multiseg_cli.regions.scales.seams import Quilt
 
 SHARE = 0.65
 SHARP_RATIO = 0.7  # Of the contrast at one octave to the next's, in a photo that is sharp there
 LARGE_SIZE = 50_000  # In an octave's pixels: regions of this size halve its share.
 FULL_SIZE, SIZE_EXPONENT = 200, 0.17  # Smaller regions, in the coarsest pixels, cost less to merge.
-# A step in colour is stark if it is well over the leaves' own spread, and over this.
-STARK_STEP, STARK_SPREADS, STARK_WEIGHT = 0.17, 2, 0.5
-# A neck is a border under this share of both outlines. Between like colours, it parts nothing.
+# A step in colour is stark if it is well over this, and over so many of the leaves' own spreads.
+STARK_STEP, STARK_SPREADS = 0.1, 1.8
+STARK_HEIGHT, STARK_SIZE = 0.55, 50  # The most that it gives, and the size that halves that
+# A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
 
 
+class Judges(NamedTuple):
+    """``pixels``, ``shares`` and ``large_sizes`` have a value for each octave, in full-size pixels.
+
+    ``anchors`` holds a leaf of the small version for each node, which is its larger part's.
+    """
+
+    pixels: Floats
+    shares: Floats
+    large_sizes: Floats
+    anchors: Ints
+    links: Ints
+    heights: Floats
+
+
 def merge_across_scales(
-    leaves: Ints, quilt: Quilt, pixels: Sequence[float], contrast: Doubles
+    leaves: Ints, quilt: Quilt, pixels: list[tuple[float, float]], contrast: Doubles, summit: Summit
 ) -> Hierarchy:
-    """Both hold a value for each octave: the width of its pixel, and its mean square contrast."""
-    contrast = np.pad(contrast + 1e-12, (0, len(pixels)), "edge")[: len(pixels)]
-    shares = np.append(SHARE * np.minimum(contrast[:-1] / contrast[1:] / SHARP_RATIO, 1) ** 2, 1)
+    """``pixels`` and the mean square ``contrast`` go from the full size up."""
+    widths = np.array([math.sqrt(height * width) for height, width in pixels], np.float32)
+    contrast = np.pad(np.append(contrast, 0) + 1e-12, (0, len(pixels)), "edge")[: len(pixels)]
+    sharpness = np.minimum(contrast[:-1] / contrast[1:] / SHARP_RATIO, 1)
+    judges = Judges(
+        pixels=widths,
+        shares=np.append(SHARE * sharpness**2, 1).astype(np.float32),
+        large_sizes=np.append(LARGE_SIZE * widths[:-1] ** 2, np.float32(np.inf)),
+        anchors=np.pad(summit.leaves_at(quilt.middles), (0, len(quilt.middles))),
+        links=summit.tree.links,
+        heights=summit.tree.heights,
+    )
     stark = _starkness(quilt.moments, quilt.pairs) * quilt.sums[:, LENGTH]
     regions, borders = np.delete(quilt.moments, 1, axis=1), np.column_stack([quilt.sums, stark])
     merger = start_merging(quilt.pairs, regions, borders)
-    _merge_all(merger, np.array(pixels, np.float32), shares.astype(np.float32))
+    _merge_all(merger, judges, np.pad(quilt.moments[:, AREA], (0, len(regions))))
     return finish_merging(merger, leaves, np.minimum(merged_costs(merger), 1))
 
 
@@ -63,27 +94,45 @@ def _starkness(moments: Doubles, pairs: Ints) -> Floats:
     return stark
 
 
-@kernel(reorder=True)
-def _merge_all(merger: Merger, pixels: Floats, shares: Floats) -> None:
+@kernel(reorder=True, borrows=True)
+def _merge_all(merger: Merger, judges: Judges, areas: Doubles) -> None:
+    """``areas`` and the anchors have room for the nodes to come."""
     while True:
         for border in stale_borders(merger):
-            enqueue(merger, border, _cost(merger, border, pixels, shares))
+            enqueue(merger, border, _cost(merger, border, judges))
         if not merge_cheapest(merger):
             break
+        step = merger.counts[MERGED] - 1
+        one, other, node = (
+            merger.merges[step, 0],
+            merger.merges[step, 1],
+            len(merger.regions) + step,
+        )
+        areas[node] = areas[one] + areas[other]
+        judges.anchors[node] = judges.anchors[one if areas[one] > areas[other] else other]
 
 
 @kernel(inline=True, reorder=True, borrows=True)
-def _cost(merger: Merger, border: int, pixels: Floats, shares: Floats) -> float:
+def _cost(merger: Merger, border: int, judges: Judges) -> float:
     one, other, sums = merger.ends[border, 0], merger.ends[border, 1], merger.borders[border]
-    a, b = merger.regions[one, AREA], merger.regions[other, AREA]
-    around_a = max(merger.perimeter[one], sums[LENGTH])
-    around_b = max(merger.perimeter[other], sums[LENGTH])
+    a, b, length = merger.regions[one, AREA], merger.regions[other, AREA], sums[LENGTH]
+    around_a, around_b = max(merger.perimeter[one], length), max(merger.perimeter[other], length)
     size, width = a * b / (a + b), 2 * min(a / around_a, b / around_b)
+    fullness = np.float32(min(size / (FULL_SIZE * judges.pixels[-1] ** 2), 1))
+    per_crack = fullness ** np.float32(SIZE_EXPONENT) / length
 
-    cost = _height(sums[1:], size, width, pixels, shares) / sums[LENGTH]
-    cost += (1 - cost) * STARK_WEIGHT * (sums[1 + len(pixels)] / sums[LENGTH]) ** 2
-    cost *= np.float32(min(size / (FULL_SIZE * pixels[-1] ** 2), 1)) ** np.float32(SIZE_EXPONENT)
-    opening = sums[LENGTH] / min(around_a, around_b) / NECK
+    left, total, weights = 1.0, 0.0, 0.0
+    for octave, pixel in enumerate(judges.pixels):
+        weight = left * judges.shares[octave] / (1 + size / judges.large_sizes[octave])
+        left -= weight
+        weight *= min(width / pixel, 1) ** 2  # It cannot see a region thinner than its pixels.
+        is_tiled = octave < len(sums) - 2
+        height = sums[1 + octave] * per_crack if is_tiled else _apart(merger, one, other, judges)
+        total, weights = total + weight * height, weights + weight
+    stark = STARK_HEIGHT * (sums[-1] / length) ** 2 * size / (size + STARK_SIZE)
+    cost = max(total / max(weights, 1e-30), stark)
+
+    opening = length / np.sqrt(around_a * around_b) / NECK
     if opening < 1:
         step = 0.0
         for c in range(1, merger.regions.shape[1]):
@@ -92,15 +141,7 @@ def _cost(merger: Merger, border: int, pixels: Floats, shares: Floats) -> float:
     return cost
 
 
-@kernel(inline=True, reorder=True, borrows=True)
-def _height(heights: Floats, size: float, width: float, pixels: Floats, shares: Floats) -> float:
-    """An octave whose pixels are wider than one of the regions cannot see it, so has little say."""
-    left, total, weights = 1.0, 0.0, 0.0
-    for octave in range(len(pixels)):
-        weight = left * shares[octave]
-        if octave < len(pixels) - 1:
-            weight /= 1 + size / (LARGE_SIZE * pixels[octave] ** 2)
-        left -= weight
-        weight *= min(width / pixels[octave], 1) ** 2
-        total, weights = total + weight * heights[octave], weights + weight
-    return total / weights
+@kernel(inline=True, borrows=True)
+def _apart(merger: Merger, one: int, other: int, judges: Judges) -> np.float32:
+    a, b = judges.anchors[merger.node[one]], judges.anchors[merger.node[other]]
+    return np.float32(0) if a == b else judges.heights[joining_merge(judges.links, a, b)]

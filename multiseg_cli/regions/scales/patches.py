@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Floats, Ints, Longs
+from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.image.windows import Tile, Window
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_borders
@@ -13,6 +13,7 @@ from multiseg_cli.regions.pieces import label_pieces
 from multiseg_cli.regions.scales.contours import Contours
 from multiseg_cli.regions.scales.thinning import Tree
 
+FIRST, MIDDLE = 0, 1
 REACH = 4  # Neighbouring tiles compare their leaves this far to either side of their seam.
 
 
@@ -29,15 +30,16 @@ class Side(NamedTuple):
 class Patch(NamedTuple):
     """The pieces of a tile's leaves that lie in its core, numbered from 1.
 
-    Row i of ``moments`` and ``starts`` is piece i + 1's: its area, the sums of its squared values
-    and of each channel, and its first pixel's (y, x).
+    Row i of ``moments`` and ``places`` is piece i + 1's. The moments are its area, and the sums of
+    its squared values and of each channel. The places are the (y, x) of its first pixel, and of
+    the middle of its longest row.
     ``sums`` has each border's length, then its summed height at every octave. ``sides[axis]`` are
     the first and the last along that axis, and None at the picture's frame.
     """
 
     core: Window
     moments: Doubles
-    starts: Longs
+    places: Ints
     pairs: Ints
     sums: Floats
     tree: Tree
@@ -53,10 +55,10 @@ def make_patch(
     borders = find_borders(pieces, count)
     sums = border_sums(borders, tree.apart(leaf_of_piece[borders.pairs]), contours, tile.core)
     rows, columns = tile.inner
-    moments, firsts = _measure_pieces(pieces, count, planes, rows.start, columns.start)
-    starts = np.column_stack(np.divmod(firsts, pieces.shape[1])) + [s.start for s in tile.core]
+    moments, places = _measure_pieces(pieces, count, planes, rows.start, columns.start)
+    places += np.array([span.start for span in tile.core], np.int32)
     sides = [_sides(leaves[:, columns], pieces, rows), _sides(leaves[rows].T, pieces.T, columns)]
-    return pieces, Patch(tile.core, moments, starts, borders.pairs, sums, tree, sides)
+    return pieces, Patch(tile.core, moments, places, borders.pairs, sums, tree, sides)
 
 
 def border_sums(
@@ -81,30 +83,27 @@ def _measure_pieces(
     pieces: Ints, count: int, planes: Floats, top: int, left: int
 ) -> tuple[Doubles, Ints]:
     """Run by run. The pieces' corner is at (top, left) of the planes."""
-    moments, firsts = np.zeros((count + 1, 2 + len(planes))), np.zeros(count + 1, np.int32)
-    height, width = pieces.shape
-    ends, running = np.empty(width + 1, np.uint32), np.zeros((width + 1, 2))
-    for y in range(height):
-        row, runs = pieces[y], 0
-        for x in range(1, width):
+    moments, places = np.zeros((count + 1, 2 + len(planes))), np.zeros((count + 1, 2, 2), np.int32)
+    longest, ends = np.zeros(count + 1, np.int32), np.empty(pieces.shape[1], np.int32)
+    for y, row in enumerate(pieces):
+        runs = 0
+        for x in range(1, len(row)):
             ends[runs] = x
             runs += row[x] != row[x - 1]
-        ends[runs] = width
-        start = np.uint32(0)
+        ends[runs], start = len(row), 0
         for end in ends[: runs + 1]:
             piece = np.uint32(row[start])
-            firsts[piece] = firsts[piece] if moments[piece, 0] else y * width + start
+            if not longest[piece]:
+                places[piece, FIRST, 0], places[piece, FIRST, 1] = y, start
+            if end - start > longest[piece]:
+                longest[piece] = end - start
+                places[piece, MIDDLE, 0], places[piece, MIDDLE, 1] = y, (start + end) // 2
             moments[piece, 0] += end - start
+            for c in range(len(planes)):
+                values, total, squares = planes[c, top + y, left + start : left + end], 0.0, 0.0
+                for value in values:
+                    total, squares = total + value, squares + value * value
+                moments[piece, 1] += squares
+                moments[piece, 2 + c] += total
             start = end
-        for c in range(len(planes)):
-            values, total, squares = planes[c, top + y, left:], 0.0, 0.0
-            for x in range(width):
-                total, squares = total + values[x], squares + np.float64(values[x]) ** 2
-                running[x + 1, 0], running[x + 1, 1] = squares, total
-            start = np.uint32(0)
-            for end in ends[: runs + 1]:
-                piece = np.uint32(row[start])
-                moments[piece, 1] += running[end, 0] - running[start, 0]
-                moments[piece, 2 + c] += running[end, 1] - running[start, 1]
-                start = end
-    return moments[1:], firsts[1:]
+    return moments[1:], places[1:]

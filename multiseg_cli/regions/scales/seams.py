@@ -7,26 +7,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
+from multiseg_cli.arrays import Doubles, Floats, Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_overlaps
 from multiseg_cli.regions.ancestry import merges_across
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.scales.contours import Contours
-from multiseg_cli.regions.scales.patches import REACH, Patch, border_sums
+from multiseg_cli.regions.scales.patches import FIRST, MIDDLE, REACH, Patch, border_sums
 
 
 class Quilt(NamedTuple):
-    """Leaves in raster order. ``tables`` give the leaf of each piece, patch by patch."""
+    """Leaves in raster order. ``tables`` give the leaf of each piece, patch by patch.
+
+    The rest is as in a patch, but ``moments`` and ``middles`` have a row 0 for the mask.
+    """
 
     tables: list[Ints]
     moments: Doubles
+    middles: Ints
     pairs: Ints
     sums: Floats
 
 
 def sew(patches: Sequence[Patch], contours: Sequence[Contours]) -> Quilt:
-    offsets = np.cumsum([0, *(len(patch.starts) for patch in patches)], dtype=np.int32)
+    offsets = np.cumsum([0, *(len(patch.places) for patch in patches)], dtype=np.int32)
     pairs = [patch.pairs + offset for patch, offset in zip(patches, offsets, strict=False)]
     sums, cut = [patch.sums for patch in patches], [np.empty((0, 2), np.int32)]
     at_corner = {(p.core[0].start, p.core[1].start): i for i, p in enumerate(patches)}
@@ -39,10 +43,12 @@ def sew(patches: Sequence[Patch], contours: Sequence[Contours]) -> Quilt:
                 sums.append(seam_sums)
                 cut.append(pairs[-1][is_one])
 
-    starts = np.concatenate([patch.starts for patch in patches])
-    leaf_of = _number_leaves(np.concatenate(cut), starts[:, 0] << 32 | starts[:, 1])
+    places = np.concatenate([patch.places for patch in patches])
+    moments = np.concatenate([patch.moments for patch in patches])
+    leaf_of = _number_leaves(np.concatenate(cut), places[:, FIRST] @ np.array([1 << 32, 1]))
     count = int(leaf_of.max())
-    moments = _pooled(np.concatenate([patch.moments for patch in patches]), leaf_of[1:], count + 1)
+    middles = np.zeros((count + 1, 2), np.int32)
+    middles[1:] = places[_heaviest(leaf_of[1:], moments[:, 0].copy(), count + 1)[1:], MIDDLE]
     tables = [
         np.append(leaf_of[0], leaf_of[1 + start : 1 + stop])
         for start, stop in itertools.pairwise(offsets)
@@ -52,7 +58,9 @@ def sew(patches: Sequence[Patch], contours: Sequence[Contours]) -> Quilt:
     borders = find_overlaps(ends.T.copy(), count)
     rows, _, border = borders.cracks.T
     pooled = _pooled(np.concatenate(sums).take(rows, axis=0), border.copy(), len(borders.pairs))
-    return Quilt(tables, moments, borders.pairs.copy(), pooled)
+    return Quilt(
+        tables, _pooled(moments, leaf_of[1:], count + 1), middles, borders.pairs.copy(), pooled
+    )
 
 
 def _seam(
@@ -71,14 +79,10 @@ def _seam(
     one, other = near.band[REACH - 1, places], far.band[REACH, places]
 
     overlaps, sharers = _meetings(near.band.reshape(-1), far.band.reshape(-1))
-    sharers = sharers[np.argsort(overlaps.lengths(), kind="stable")]
-    seen = [
-        patch.tree.apart(np.column_stack([own, _last_partner(matches)[theirs]]))
-        for patch, own, theirs, matches in (
-            (first, one, other, sharers[:, ::-1]),
-            (second, other, one, sharers),
-        )
-    ]
+    shared, seen = overlaps.lengths().astype(float), []
+    for side, (patch, own, theirs) in enumerate([(first, one, other), (second, other, one)]):
+        best = _heaviest(sharers[:, 1 - side].copy(), shared, int(sharers.max(initial=0)) + 1)
+        seen.append(patch.tree.apart(np.column_stack([own, sharers[best[theirs], side]])))
     heights = (seen[0] + seen[1]) / 2
     line = slice(first.core[axis].stop - 1, first.core[axis].stop)
     window = (first.core[0], line) if axis else (line, first.core[1])
@@ -94,14 +98,7 @@ def _meetings(one: Ints, other: Ints) -> tuple[Borders, Ints]:
     return borders, borders.pairs - np.array([0, shift], np.int32)
 
 
-def _last_partner(pairs: Ints) -> Ints:
-    """For each label of the first column, the second column at its last row."""
-    last = np.zeros(pairs[:, 0].max(initial=0) + 1, np.intp)
-    np.maximum.at(last, pairs[:, 0], np.arange(len(pairs)))
-    return pairs[last, 1] if len(pairs) else pairs[:, 1]
-
-
-def _number_leaves(cut: Ints, starts: Ints) -> Ints:
+def _number_leaves(cut: Ints, starts: Longs) -> Ints:
     """Each piece's leaf, where each pair of ``cut`` is one. Entry 0 is the mask's."""
     ranks = np.zeros(len(starts) + 1, np.int32)
     ranks[1 + np.argsort(starts)] = np.arange(1, len(ranks), dtype=np.int32)
@@ -117,3 +114,13 @@ def _pooled(rows: NDArray[Any], groups: Ints, count: int) -> NDArray[Any]:
         for column in range(rows.shape[1]):
             sums[groups[i], column] += rows[i, column]
     return sums
+
+
+@kernel
+def _heaviest(groups: Ints, weights: Doubles, count: int) -> Ints:
+    """The row of the greatest weight in each group."""
+    rows, most = np.zeros(count, np.int32), np.zeros(count)
+    for i, group in enumerate(groups):
+        if weights[i] > most[group]:
+            rows[group], most[group] = i, weights[i]
+    return rows

@@ -15,7 +15,7 @@ from multiseg_cli.image.windows import LeafStore, Tile, tiles
 from multiseg_cli.kernels.cores import map_on_cores
 from multiseg_cli.regions.enlarging import enlarge_salient
 from multiseg_cli.regions.hierarchy import relabel
-from multiseg_cli.regions.scales.contours import Contours, draw_contours
+from multiseg_cli.regions.scales.contours import NO_SUMMIT, Contours, Summit, draw_contours
 from multiseg_cli.regions.scales.judging import merge_across_scales
 from multiseg_cli.regions.scales.octaves import Octaves, most_threads
 from multiseg_cli.regions.scales.patches import Patch, make_patch
@@ -37,9 +37,10 @@ def span_scales(octaves: Octaves, segment: Segmenter, leaves: LeafStore) -> Segm
     What shows the engine's inside, such as the levels, is of the coarsest octave.
     """
     tiler = _Tiler(octaves, segment)
-    quilt = _sew_full_size(tiler, _trace_coarser(tiler), leaves)
-    pixels = [math.sqrt(math.prod(octave.pixel)) for octave in octaves.levels]
-    hierarchy = merge_across_scales(cast(Ints, leaves), quilt, pixels, octaves.contrast)
+    contours, summit = _trace_coarser(tiler)
+    quilt = _sew_full_size(tiler, contours, leaves)
+    pixels = [octave.pixel for octave in octaves.levels]
+    hierarchy = merge_across_scales(cast(Ints, leaves), quilt, pixels, octaves.contrast, summit)
     shapes = [list(octave.picture.shape) for octave in octaves.levels]
     like = tiler.example
     assert like is not None
@@ -95,18 +96,24 @@ class _Tiler:
         return self._segment(shrink_image(sample, shape))
 
 
-def _trace_coarser(tiler: _Tiler) -> list[Contours]:
-    coarser = tiler.octaves.levels[1:]
-    contours = [Contours(np.zeros(one.picture.shape, np.uint8), one.pixel) for one in coarser]
-
-    def draw(task: tuple[int, Tile]) -> None:
-        level, tile = task
-        if thinned := tiler.thinned(level, tile, COARSE_LEAF_AREA):
-            contours[level - 1].drawing[tile.core] = draw_contours(*thinned[1:])[tile.inner]
-
+def _trace_coarser(tiler: _Tiler) -> tuple[list[Contours], Summit]:
     levels = range(tiler.top, 0, -1)
-    tiler.map(draw, [(level, tile) for level in levels for tile in tiler.tiles(level)])
-    return contours
+    is_whole = tiler.top > 0 and len(tiler.tiles(tiler.top)) == 1
+    tiled = tiler.octaves.levels[1 : tiler.top + 1 - is_whole]
+    contours = [Contours(np.zeros(one.picture.shape, np.uint8), one.pixel) for one in tiled]
+
+    def trace(task: tuple[int, Tile]) -> Summit | None:
+        level, tile = task
+        is_summit = level > len(contours)
+        if thinned := tiler.thinned(level, tile, 1 if is_summit else COARSE_LEAF_AREA):
+            _, leaves, tree = thinned
+            if is_summit:
+                return Summit(leaves, tree, tiler.octaves.levels[level].pixel)
+            contours[level - 1].drawing[tile.core] = draw_contours(leaves, tree)[tile.inner]
+        return None
+
+    summits = tiler.map(trace, [(level, tile) for level in levels for tile in tiler.tiles(level)])
+    return contours, next(filter(None, summits), NO_SUMMIT)
 
 
 def _sew_full_size(tiler: _Tiler, contours: list[Contours], leaves: LeafStore) -> Quilt:
