@@ -52,7 +52,7 @@ def assert_even(result, counts):
         labels = result.cut(k)
         areas = areas_of(labels) / areas_of(labels).mean()
         assert len(areas) == k
-        assert areas.max() <= 4 and np.quantile(areas, 0.1) > 0.1 and roundness(labels) > 0.6
+        assert areas.max() <= 4 and np.quantile(areas, 0.01) > 0.1 and roundness(labels) > 0.6
 
 
 @pytest.mark.parametrize("name", PICTURES)

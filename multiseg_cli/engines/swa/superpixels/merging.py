@@ -6,7 +6,8 @@ For areas a and b, centres d apart, a border of length l and mean strength e::
            · (1 + colour · ‖Δ mean colour‖ + edge · e²)
 
 The first factor is Ward's, raised so that specks go early. The next two ask for a round union and a
-long border. A merge that would make a region too large beside the mean waits.
+long border. A merge that would make a region too large beside the mean waits, and one of a region
+that has become too small goes first.
 """
 
 import numpy as np
@@ -35,6 +36,9 @@ CHROMA = np.float32(2)  # What a* and b* count for, beside L*
 HALF_WIDTH = 16  # Regions are this wide on average at height 0.5.
 # A merge waits until the cost has risen by this much at least, and at most to this times its area².
 LEAST_WAIT, LONGEST_WAIT = 1.1, 1e4
+# Small regions are sought whenever the mean has grown by this much, and then cost this share.
+ROUND, HURRY = 1.15, np.float32(1e-3)
+BORDER_BITS = 0xFFFFFFFF  # Of an entry of the heap
 
 
 def merge_evenly(leaves: Leaves, rules: Superpixels) -> Hierarchy:
@@ -43,16 +47,23 @@ def merge_evenly(leaves: Leaves, rules: Superpixels) -> Hierarchy:
     merger = start_merging(pairs, leaves.sums, borders)
     area = float(leaves.sums[:, AREA].sum(dtype=float))
     weights = np.array([rules.compactness, rules.colour, rules.edge], np.float32)
-    _merge_all(merger, weights, rules.largest * area)
+    _merge_all(merger, weights, rules.smallest * area, rules.largest * area)
     widths = np.sqrt(area / (leaves.leaf_count - 1 - np.arange(merger.counts[MERGED])))
     return finish_merging(merger, leaves.labels, widths / (widths + HALF_WIDTH))
 
 
 @kernel(reorder=True)
-def _merge_all(merger: Merger, weights: Floats, room: float) -> None:
+def _merge_all(merger: Merger, weights: Floats, least: float, room: float) -> None:
+    """A region's area times the count of regions stays between ``least`` and ``room``."""
+    floor = 0.0
     while True:
         for border in stale_borders(merger):
-            enqueue(merger, border, _cost(merger, border, weights))
+            haste = HURRY if _smaller_area(merger, border) < floor else np.float32(1)
+            enqueue(merger, border, haste * _cost(merger, border, weights))
+        count = max(len(merger.regions) - 1 - merger.counts[MERGED], 1)
+        if least / count > ROUND * floor:
+            floor = least / count
+            _hurry(merger, weights, floor)
         while merger.counts[QUEUED] and _must_wait(merger, room):
             pass
         if not merge_cheapest(merger):
@@ -82,12 +93,27 @@ def _gap(merger: Merger, one: int, other: int, column: int) -> np.float32:
 
 
 @kernel(inline=True, borrows=True)
+def _smaller_area(merger: Merger, border: int) -> np.float32:
+    ends = merger.ends[border]
+    return min(merger.regions[ends[0], AREA], merger.regions[ends[1], AREA])
+
+
+@kernel(reorder=True, borrows=True)
+def _hurry(merger: Merger, weights: Floats, floor: float) -> None:
+    """A cheaper border moves toward the heap's start, so the walk misses none."""
+    for place in range(merger.counts[QUEUED]):
+        border = merger.heap[place] & BORDER_BITS
+        if _smaller_area(merger, border) < floor:
+            enqueue(merger, border, HURRY * _cost(merger, border, weights))
+
+
+@kernel(inline=True, borrows=True)
 def _must_wait(merger: Merger, room: float) -> bool:
     """Put off the cheapest merge if its region, times the count that it leaves, exceeds ``room``.
 
     Where a mask leaves no other merge, the waits run out, and the smallest unions go first.
     """
-    border, cost = merger.heap[0] & 0xFFFFFFFF, cheapest_cost(merger)
+    border, cost = merger.heap[0] & BORDER_BITS, cheapest_cost(merger)
     ends, left = merger.ends[border], len(merger.regions) - 2 - merger.counts[MERGED]
     area = merger.regions[ends[0], AREA] + merger.regions[ends[1], AREA]
     excess, latest = float(area) * left / room, np.float32(LONGEST_WAIT * area * area)

@@ -11,4 +11,5 @@ class Superpixels:
     compactness: Annotated[float, Between(0, 10)]
     colour: Weight
     edge: Weight
+    smallest: Annotated[float, Between(0, 0.4)]
     largest: Annotated[float, Between(2, 1000)]
