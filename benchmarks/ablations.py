@@ -82,7 +82,7 @@ def without_pyramid(training: Sequence[Bytes], bins: int) -> Callable[[Bytes, Tr
 
     def score(photo: Bytes, truth: Truth) -> ImageScore:
         measured, places = measure(photo)
-        hierarchy = merge_leaves(measured, typical[places], weights.scorer, fitted)
+        hierarchy = merge_leaves(measured, typical[places], weights, fitted)
         return score_hierarchy(hierarchy, truth)
 
     return score

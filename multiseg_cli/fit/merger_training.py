@@ -1,5 +1,6 @@
 """Fitting the merger: merge labelled views, and learn which borders people keep."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.engines.swa.learned.scorer import Scorer, scorer_shapes
+from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.engines.swa.learned.scorer import Scorer, scorer_shapes, scorers_of
 from multiseg_cli.fit.scorer_training import fit_scorer
 from multiseg_cli.regions.merging import (
     AREA,
@@ -32,7 +33,8 @@ class MergerKind(NamedTuple):
 
     The first round merges by the feature ``first_cost`` alone. The graph is sampled each time its
     regions ``fall`` to that share, and a border is drawn in proportion to (its length · its smaller
-    region's area^¼)^``size_power``.
+    region's area^¼)^``size_power``. Of several mergers, each sees the ``shared`` features and a
+    random half of the others, so that their mistakes differ.
     """
 
     describe: Callable[[Merger, Ints], Floats]
@@ -42,6 +44,7 @@ class MergerKind(NamedTuple):
     fall: float
     size_power: float
     epochs: int
+    shared: tuple[int, ...] = ()
 
 
 class LabelledView(NamedTuple):
@@ -68,20 +71,28 @@ def members_of(labels: Ints) -> sparse.csr_array:
 
 
 def fit_merger(
-    views: Sequence[LabelledView], kind: MergerKind, rng: np.random.Generator
+    views: Sequence[LabelledView], kind: MergerKind, rng: np.random.Generator, count: int = 1
 ) -> tuple[Floats, ...]:
-    """Each round merges with the last round's network, so it learns from its own mistakes."""
-    matrices = _by_one_feature(kind)
+    """Each round merges with the last round's ``count`` mergers, to learn from their mistakes."""
+    matrices, sights = _by_one_feature(kind), _sights(kind, count, rng)
     rounds: list[Floats] = []
     for number in range(ROUNDS):
-        scorer = Scorer.of(matrices)
         progress = tqdm(views, f"merger: round {number + 1} of {ROUNDS}", disable=None)
-        samples = [rows for view in progress for rows in _sample(view, kind, scorer, rng)]
+        turns = zip(progress, itertools.cycle(scorers_of(matrices)))
+        samples = [rows for view, scorer in turns for rows in _sample(view, kind, scorer, rng)]
         if not samples:
             break
         rounds.append(np.concatenate(samples))
-        matrices = fit_scorer(np.concatenate(rounds[1:] or rounds), kind.epochs, rng)
+        rows = np.concatenate(rounds[1:] or rounds)
+        matrices = tuple(m for seen in sights for m in fit_scorer(rows, kind.epochs, rng, seen))
     return matrices
+
+
+def _sights(kind: MergerKind, count: int, rng: np.random.Generator) -> list[Mask]:
+    """Each feature is seen by half of the mergers, rounded up."""
+    seen = rng.permuted(np.tile(np.arange(count)[:, None] < count / 2, kind.features), axis=0)
+    seen[:, list(kind.shared)] = True
+    return list(seen)
 
 
 def _by_one_feature(kind: MergerKind) -> tuple[Floats, ...]:

@@ -4,17 +4,21 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from multiseg_cli.arrays import Floats
+from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.engines.swa.learned.scorer import scorer_shapes
 
 BATCH, RATE, LEAST_STEPS = 1024, 0.006, 1000
 
 
-def fit_scorer(samples: Floats, epochs: int, rng: np.random.Generator) -> tuple[Floats, ...]:
-    """Each row ends in the chance to predict."""
+def fit_scorer(
+    samples: Floats, epochs: int, rng: np.random.Generator, seen: Mask | None = None
+) -> tuple[Floats, ...]:
+    """Each row ends in the chance to predict. Features that are not ``seen`` get no weight."""
     torch.manual_seed(rng.integers(1 << 31))
     rows = torch.from_numpy(samples)
     mean, deviation = rows[::7, :-1].mean(0), rows[::7, :-1].std(0, correction=0) + 0.02
+    if seen is not None:
+        deviation[~torch.from_numpy(seen)] = torch.inf
     layers = [torch.nn.Linear(inputs - 1, outputs) for outputs, inputs in scorer_shapes(len(mean))]
     model = torch.nn.Sequential(layers[0], torch.nn.ReLU(), layers[1], torch.nn.ReLU(), layers[2])
     steps = max(epochs * len(rows) // BATCH, LEAST_STEPS)

@@ -7,7 +7,12 @@ import numpy as np
 from tqdm import tqdm
 
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
-from multiseg_cli.engines.swa.learned.leaves import find_leaves, merge_leaves, saliency_of_borders
+from multiseg_cli.engines.swa.learned.leaves import (
+    find_leaves,
+    heights_of_chances,
+    merge_leaves,
+    saliency_of_borders,
+)
 from multiseg_cli.engines.swa.learned.sight import look
 from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.parameters import SwaParameters
@@ -23,7 +28,6 @@ from multiseg_cli.fit.edges.subject import as_fitted
 from multiseg_cli.image import Image
 from multiseg_cli.image.resample import resize
 from multiseg_cli.presets import load_preset
-from multiseg_cli.regions.costs import heights_of
 
 # A border is in as many of the cuts at these chances as there would be people, of five, to keep it.
 CHANCES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
@@ -36,10 +40,8 @@ def make_lesson(image: Image, parameters: SwaParameters) -> Lesson:
     response, planes = look(weights.network, image, fitted.views)
     measured = find_leaves(response, planes, image.valid, fitted, parameters)
     saliency = saliency_of_borders(measured, parameters)
-    hierarchy = merge_leaves(measured, saliency, weights.scorer, fitted)
-    half_odds = fitted.half_probability / (1 - fitted.half_probability)
-    heights = heights_of(CHANCES / (1 - CHANCES), half_odds, fitted.steepness)
-    cuts = np.stack([hierarchy.cut(threshold=height) for height in heights])
+    hierarchy = merge_leaves(measured, saliency, weights, fitted)
+    cuts = np.stack([hierarchy.cut(threshold=t) for t in heights_of_chances(CHANCES, fitted)])
 
     blocks = response.blocks[: (height + 1) // 2, : (width + 1) // 2]
     nearby = resize(blocks[None, ..., NEARBY].copy(), (2 * len(blocks), 2 * blocks.shape[1]))

@@ -19,7 +19,8 @@ BORROWED_RATE, BIAS_RATE = 1e-3, 2e-3
 WARM_UP = 150
 CHECKPOINT_EVERY = 250
 
-BatchLoss = Callable[[TorchNetwork, np.random.Generator], torch.Tensor]
+# The last argument is the share of the steps that are done.
+BatchLoss = Callable[[TorchNetwork, np.random.Generator, float], torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ def train(
     steps = range(done, schedule.steps)
     for step in tqdm(steps, "network", schedule.steps, initial=done, disable=None):
         model.zero_grad()
-        batch_loss(model, np.random.default_rng([schedule.seed, step])).backward()
+        progress = step / schedule.steps
+        batch_loss(model, np.random.default_rng([schedule.seed, step]), progress).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-        pace = min((step + 1) / WARM_UP, 1, (1 - step / schedule.steps) / 0.8)
+        pace = min((step + 1) / WARM_UP, 1, (1 - progress) / 0.8)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = group["full_rate"] * pace

@@ -9,7 +9,7 @@ from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
 from multiseg_cli.engines.swa.learned.leaves import (
     measure_leaves,
     merge_leaves,
-    merger_of,
+    patch_sums,
     saliency_of_borders,
 )
 from multiseg_cli.engines.swa.learned.merging import (
@@ -23,6 +23,7 @@ from multiseg_cli.errors import UsageError
 from multiseg_cli.image import Image
 from multiseg_cli.presets import load_preset
 from multiseg_cli.regions.adjacency import find_borders
+from multiseg_cli.regions.merging import start_merging
 
 
 def shipped(name="swa"):
@@ -84,7 +85,7 @@ def test_joined_basins_are_the_foot_of_one_hierarchy(seed):
     assert lengths == dict(
         zip(map(frozenset, borders.pairs.tolist()), borders.lengths(), strict=True)
     )
-    hierarchy = merge_leaves(measured, saliency, weights.scorer, parameters.fitted)
+    hierarchy = merge_leaves(measured, saliency, weights, parameters.fitted)
     assert np.all(np.diff(hierarchy.heights) >= 0) and hierarchy.cut(k=1).max() == 1
     assert covering(hierarchy.cut(k=count), patches.labels) > 0.95
 
@@ -110,9 +111,9 @@ def test_a_speck_changes_the_edges_only_near_it():
 def test_the_merger_starts_at_the_border_that_a_plain_network_scores_lowest():
     weights, parameters = shipped()
     measured = measure_leaves(picture(), weights.network, parameters.fitted, parameters)
-    merger = merger_of(measured, saliency_of_borders(measured, parameters))
+    merger = start_merging(*patch_sums(measured, saliency_of_borders(measured, parameters)))
     values = describe_borders(merger, np.arange(len(merger.ends), dtype=np.int32))
-    for matrix in weights.merger:
+    for matrix in weights.merger[:3]:
         logits = values @ matrix[:, :-1].T + matrix[:, -1]
         values = np.maximum(logits, 0)
     cheapest = set(merger.ends[logits.argmin()])

@@ -29,7 +29,7 @@ def head_loss(collections: Sequence[Collection[Example]]) -> BatchLoss:
         maps = backbone_maps(enlarged(torch.from_numpy(view.rgb[None]).to(best_device())))
         return view, [each.to("cpu", torch.bfloat16) for each in maps]
 
-    def batch_loss(head: TorchNetwork, rng: np.random.Generator) -> torch.Tensor:
+    def batch_loss(head: TorchNetwork, rng: np.random.Generator, _: float) -> torch.Tensor:
         views, maps = zip(*map(seen, rng.integers(count, size=BATCH).tolist()), strict=True)
         return loss_on_views(head, views, maps, rng)
 

@@ -15,13 +15,18 @@ from multiseg_cli.fit.views import Collection, draw_example
 CROP, BATCH = 224, 3  # A twin of the first view comes on top.
 MOST_SHIFT = 16  # Of the twin.
 BOUNDARY_WEIGHT = 3.0  # Of a boundary pixel against any other.
-NEARBY_LOSS, EMBEDDING_LOSS, AGREEMENT_LOSS = 0.5, 0.5, 0.6
+NEARBY_LOSS, EMBEDDING_LOSS = 0.5, 0.5
+# Agreement weighs most in the last steps, when there is something to agree on.
+EARLY_AGREEMENT, LATE_AGREEMENT, LATE = 0.6, 2.0, 0.75
 POINTS = 192  # Per crop; the embedding is judged on all pairs of them.
 PAIR_REACH = 48.0  # In pixels: nearer pairs count more.
 
 
 def edge_loss(
-    collections: Sequence[Collection[Example]], model: TorchNetwork, rng: np.random.Generator
+    collections: Sequence[Collection[Example]],
+    model: TorchNetwork,
+    rng: np.random.Generator,
+    progress: float,
 ) -> torch.Tensor:
     """The loss on one batch of random views, of which the first two must also agree."""
     sides = CROP + MOST_SHIFT, *[CROP] * (BATCH - 1)
@@ -32,7 +37,8 @@ def edge_loss(
     output = model(torch.from_numpy(np.stack([view.rgb for view in views])))[-1].float()
     logits, rest = split_outputs(output)
     disagreement = _disagreement(logits[:2], rest[:2], down, across, rng)
-    return label_loss(logits, rest, views, rng) + AGREEMENT_LOSS * disagreement
+    weight = LATE_AGREEMENT if progress >= LATE else EARLY_AGREEMENT
+    return label_loss(logits, rest, views, rng) + weight * disagreement
 
 
 def split_outputs(output: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -11,10 +11,11 @@ from tqdm import trange
 from multiseg_cli.arrays import Ints
 from multiseg_cli.engines.swa.learned import merging
 from multiseg_cli.engines.swa.learned.backbone_files import find_backbones
-from multiseg_cli.engines.swa.learned.features import FEATURES, HIGH_SIDE
+from multiseg_cli.engines.swa.learned.features import EDGE_STRENGTHS, FEATURES, HIGH_SIDE
 from multiseg_cli.engines.swa.learned.layers import Network
-from multiseg_cli.engines.swa.learned.leaves import measure_leaves, merger_of, saliency_of_borders
+from multiseg_cli.engines.swa.learned.leaves import measure_leaves, patch_sums, saliency_of_borders
 from multiseg_cli.engines.swa.learned.sight import pictures_of
+from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.errors import InputError
 from multiseg_cli.evaluate import Truth, read_truth, score_hierarchy, score_label_maps, summarise
@@ -33,6 +34,7 @@ from multiseg_cli.image import Image
 from multiseg_cli.image.resample import shrink_image, stretch
 from multiseg_cli.image.scale import working_shape
 from multiseg_cli.presets import Preset
+from multiseg_cli.regions.merging import start_merging
 
 MOST_PEOPLE = 6
 VIEW_SIDE = 512
@@ -45,6 +47,7 @@ MERGER = MergerKind(
     fall=0.7,
     size_power=1,
     epochs=3,
+    shared=EDGE_STRENGTHS,
 )
 
 
@@ -83,7 +86,9 @@ def _fit_merger(
     view_count: int,
     rng: Generator,
 ) -> tuple[Matrices, Matrices]:
+    """As many mergers as the preset has now."""
     assert parameters.fitted is not None
+    count = len(load_weights(parameters.fitted.weights).scorers)
     views = []
     for _ in trange(view_count, desc="merger: views", disable=None):
         example = draw_example(collections, rng)
@@ -91,9 +96,9 @@ def _fit_merger(
         rgb, people, *_ = random_view(example, (height, width), rng, turn=False)
         image = Image(rgb, people[0] > 0, is_colour=True)
         measured = measure_leaves(image, network, parameters.fitted, parameters)
-        merger = merger_of(measured, saliency_of_borders(measured, parameters))
+        merger = start_merging(*patch_sums(measured, saliency_of_borders(measured, parameters)))
         views.append(label_view(measured.foot.nodes, merger, people))
-    return fit_merger(views, MERGER, rng), ()
+    return fit_merger(views, MERGER, rng, count), ()
 
 
 def _truth(path: Path, shape: tuple[int, int]) -> Truth:

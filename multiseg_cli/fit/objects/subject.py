@@ -1,7 +1,6 @@
 """Fitting to label maps of objects, in which 0 is the background."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 
@@ -41,7 +40,7 @@ OBJECTS = Subject(
     rates=(0.008, 0.022),
     read=_read,
     arrays=lambda specimen: (specimen.octaves[0][:, ::4], specimen.labels[::4]),
-    loss=lambda collections: partial(object_loss, collections),
+    loss=lambda collections: lambda model, rng, _: object_loss(collections, model, rng),
     fit_scorers=fit_merger_and_judge,
     score=_score,
 )

@@ -11,7 +11,8 @@ from transformers.utils import logging
 from multiseg_cli.engines.swa.learned.backbone_files import find_backbones, unusable
 from multiseg_cli.engines.swa.learned.torch_network import has_half_precision, standardised
 
-SAM_CELL, DINO_CELL = 16, 14  # In pixels. DINOv2 gets the grid of SAM's third stage.
+SAM_CELL, DINO_CELL = 16, 14  # In pixels, for SAM's third stage
+DINO_SHARE = 0.6  # Of SAM's cells along a side. DINOv2 tells what is where, and needs no more.
 _LOADING = threading.Lock()
 
 
@@ -48,6 +49,10 @@ def backbone_maps(rgb: torch.Tensor) -> list[torch.Tensor]:
     sam, dino = load_backbones()
     pixels, grid = standardised(rgb), [side // SAM_CELL for side in rgb.shape[2:]]
     stages = sam(pixels.to(dino.dtype)).intermediate_hidden_states
-    pixels = functional.interpolate(pixels, [DINO_CELL * n for n in grid], mode="bicubic")
-    tokens = dino(pixels.to(dino.dtype)).last_hidden_state[:, 1:].unflatten(1, grid)
-    return [functional.layer_norm(m, m.shape[3:]).permute(0, 3, 1, 2) for m in (*stages, tokens)]
+    coarse = [max(round(DINO_SHARE * n), 1) for n in grid]
+    pixels = functional.interpolate(
+        pixels, [DINO_CELL * n for n in coarse], mode="bilinear", antialias=True
+    )
+    tokens = dino(pixels.to(dino.dtype)).last_hidden_state[:, 1:].unflatten(1, coarse)
+    maps = [functional.layer_norm(m, m.shape[3:]).permute(0, 3, 1, 2) for m in (*stages, tokens)]
+    return [*maps[:-1], functional.interpolate(maps[-1], grid, mode="bilinear")]

@@ -36,6 +36,14 @@ TRAIT_GAPS = LARGE_TRAITS + TRAITS  # Of the traits from INNER_EDGE on
 SMALL_ENCLOSURE, LARGE_ENCLOSURE, CENTRE_GAP, EMBEDDING_GAP, LOG_EMBEDDING_GAP = range(45, 50)
 HISTOGRAM_GAPS = 50  # Of L*, a* and b*
 COLOUR_GAP, LOG_EDGE, EDGE_BY_AREA, FEATURES = range(53, 57)
+EDGE_STRENGTHS = (
+    HIGH_SIDE,
+    LOW_SIDE,
+    ROOT_EDGE,
+    BORDER_NEARBY,
+    *range(ABOVE, SMALL_TRAITS),
+    LOG_EDGE,
+)
 LONGEST_BORDER = np.float32(2000)
 LARGEST_AREA = np.float32(1e5)  # Beyond what was fitted on, more area tells nothing.
 

@@ -19,7 +19,7 @@ def measure_by_network(image: Image, parameters: SwaParameters) -> Cues:
 
     def merge(pyramid: Pyramid) -> Hierarchy:
         saliency = border_saliency(pyramid, 0, measured.pairs - 1, parameters)
-        return merge_leaves(measured, saliency, weights.scorer, fitted)
+        return merge_leaves(measured, saliency, weights, fitted)
 
     return Cues(image, measured.foot, merge, {"basins": measured.basin_count})
 

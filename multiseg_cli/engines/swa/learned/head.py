@@ -12,7 +12,7 @@ from multiseg_cli.engines.swa.learned.backbones import backbone_maps, best_devic
 from multiseg_cli.engines.swa.learned.layers import COARSEST_STRIDE, NEARBY, Network
 from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
 
-ENLARGEMENT = 1.2  # The backbones place borders better on a larger picture.
+ENLARGEMENT = 1.6  # The backbones place borders better on a larger picture.
 
 
 def enlarged(rgb: torch.Tensor) -> torch.Tensor:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.cues.gradients import gradient_magnitude
 from multiseg_cli.engines.swa.foot import Foot, foot_of_leaves
+from multiseg_cli.engines.swa.learned.committee import merge_by_committee
 from multiseg_cli.engines.swa.learned.features import (
     HIGH_SIDE,
     LAB,
@@ -16,11 +17,10 @@ from multiseg_cli.engines.swa.learned.features import (
     sum_regions,
 )
 from multiseg_cli.engines.swa.learned.layers import Network
-from multiseg_cli.engines.swa.learned.merging import merge_by_score
 from multiseg_cli.engines.swa.learned.patches import Patches, above_patches, join_basins
 from multiseg_cli.engines.swa.learned.response import Response
-from multiseg_cli.engines.swa.learned.scorer import Scorer, merged_heights
 from multiseg_cli.engines.swa.learned.sight import look
+from multiseg_cli.engines.swa.learned.weights import Weights
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.engines.swa.saliency import border_saliency
@@ -28,13 +28,13 @@ from multiseg_cli.image import Image
 from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
+from multiseg_cli.regions.costs import heights_of
 from multiseg_cli.regions.enlarging import with_moved_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
     LENGTH,
-    Merger,
-    start_merging,
+    merged_costs,
 )
 from multiseg_cli.regions.snapping import models_from_sums, snap
 
@@ -85,10 +85,11 @@ def find_leaves(
     return Measured(foot, patches, basin_count)
 
 
-def merge_leaves(measured: Measured, saliency: Floats, scorer: Scorer, fitted: Fitted) -> Hierarchy:
-    merger = merger_of(measured, saliency)
-    merge_by_score(merger, scorer, len(merger.regions))
-    heights = merged_heights(merger, fitted.half_probability, fitted.steepness)
+def merge_leaves(
+    measured: Measured, saliency: Floats, weights: Weights, fitted: Fitted
+) -> Hierarchy:
+    merger = merge_by_committee(*patch_sums(measured, saliency), weights.scorers)
+    heights = heights_of_chances(merged_costs(merger), fitted)
     hierarchy = above_patches(measured.patches, merger, heights)
     return with_moved_leaves(hierarchy, hierarchy.leaves.copy())
 
@@ -99,8 +100,13 @@ def saliency_of_borders(measured: Measured, parameters: SwaParameters) -> Floats
     return border_saliency(pyramid, 0, measured.pairs - 1, parameters)
 
 
-def merger_of(measured: Measured, saliency: Floats) -> Merger:
-    """The state before the first merge."""
+def patch_sums(measured: Measured, saliency: Floats) -> tuple[Ints, Floats, Floats]:
+    """What merging starts from."""
     _, pairs, regions, borders, *_ = measured.patches
     borders[:, SALIENCY] = saliency * borders[:, LENGTH] / SALIENCY_UNIT
-    return start_merging(pairs, regions, borders)
+    return pairs, regions, borders
+
+
+def heights_of_chances(chances: Floats | Doubles, fitted: Fitted) -> Doubles:
+    half_odds = fitted.half_probability / (1 - fitted.half_probability)
+    return heights_of(chances / np.maximum(1 - chances, 1e-9), half_odds, fitted.steepness)

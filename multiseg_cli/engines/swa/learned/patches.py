@@ -13,13 +13,13 @@ from multiseg_cli.regions.merging import (
     GONE,
     LENGTH,
     MERGED,
+    STALE,
     Merger,
     cheapest_cost,
     enqueue,
     finish_merging,
     merge_cheapest,
     merged_costs,
-    stale_borders,
     start_merging,
 )
 
@@ -44,9 +44,8 @@ class Patches(NamedTuple):
 
 def join_basins(basins: Ints, pairs: Ints, regions: Floats, borders: Floats) -> Patches:
     merger = start_merging(pairs, regions, borders)
-    merger.scored_area.fill(np.inf)  # A border's mean edge does not change as its regions grow.
     fewest = max(int(regions[1:, AREA].sum()) // PATCH_AREA, LEAST_PATCHES)
-    _join_weakest(merger, len(regions) - 1 - fewest, PLAIN_EDGE)
+    merge_by_mean(merger, HIGH_SIDE, len(regions) - 1 - fewest, PLAIN_EDGE)
     joined = finish_merging(merger, basins, merged_costs(merger))
     patch_of = joined.leaf_labels(k=1)
     is_merged = np.zeros(len(regions) + len(joined.merges), bool)
@@ -79,12 +78,17 @@ def above_patches(patches: Patches, merger: Merger, heights: Doubles) -> Hierarc
     )
 
 
-@kernel
-def _join_weakest(merger: Merger, most_merges: int, most_edge: float) -> None:
+def merge_by_mean(merger: Merger, column: int, most_merges: int, most_cost: float) -> None:
+    """Average linkage: a border costs the mean of one of its columns along it."""
+    merger.scored_area.fill(np.inf)  # That does not change as its regions grow.
+    _merge_by_mean(merger, column, most_merges, most_cost)
+
+
+@kernel(borrows=True)
+def _merge_by_mean(merger: Merger, column: int, most_merges: int, most_cost: float) -> None:
     while merger.counts[MERGED] < most_merges:
-        for border in stale_borders(merger):
-            enqueue(
-                merger, border, merger.borders[border, HIGH_SIDE] / merger.borders[border, LENGTH]
-            )
-        if cheapest_cost(merger) > most_edge or not merge_cheapest(merger):
+        for i in range(merger.counts[STALE]):
+            border = merger.stale[i]
+            enqueue(merger, border, merger.borders[border, column] / merger.borders[border, LENGTH])
+        if cheapest_cost(merger) > most_cost or not merge_cheapest(merger):
             break

@@ -42,6 +42,11 @@ def scorer_shapes(features: int) -> list[tuple[int, int]]:
     return list(zip((*HIDDEN, 1), (size + 1 for size in (features, *HIDDEN)), strict=True))
 
 
+def scorers_of(matrices: tuple[Floats, ...]) -> list[Scorer]:
+    depth = len(HIDDEN) + 1
+    return [Scorer.of(matrices[i : i + depth]) for i in range(0, len(matrices), depth)]
+
+
 def merged_heights(merger: Merger, half_probability: float, steepness: float) -> Doubles:
     """The heights of the merges so far; a border with ``half_probability`` gets 0.5."""
     odds = np.exp(merged_costs(merger).astype(float) - LOGIT_OFFSET)

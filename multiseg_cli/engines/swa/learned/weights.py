@@ -16,10 +16,12 @@ from multiseg_cli.engines.swa.learned.features import FEATURES as EDGE_FEATURES
 from multiseg_cli.engines.swa.learned.layers import Layer, Network, check_layers, filter_shapes
 from multiseg_cli.engines.swa.learned.objects.features import BORDER_FEATURES
 from multiseg_cli.engines.swa.learned.objects.judging import OBJECT_FEATURES
-from multiseg_cli.engines.swa.learned.scorer import Scorer, scorer_shapes
+from multiseg_cli.engines.swa.learned.scorer import Scorer, scorer_shapes, scorers_of
 from multiseg_cli.errors import UsageError
 
-FORMAT = 3  # 1 lacks the judge, and so is an edge network. 1 and 2 have fewer kinds of layer.
+# Format 1 lacks the judge, and so is an edge network. 1 and 2 have fewer kinds of layer, and one
+# merger.
+FORMAT = 3
 STEPS = 511  # Each filter's taps are stored as this many steps either side of zero.
 MOST_BYTES = 1 << 28
 
@@ -28,7 +30,8 @@ MOST_BYTES = 1 << 28
 class Weights:
     """``fitted_on`` holds the SHA-256 of each image file that the weights have seen.
 
-    With a ``judge``, the network is an object network, and otherwise an edge network.
+    With a ``judge``, the network is an object network, and otherwise an edge network, whose
+    ``merger`` may hold the matrices of several mergers in a row.
     """
 
     network: Network
@@ -37,8 +40,13 @@ class Weights:
     judge: tuple[Floats, ...] = ()
 
     @functools.cached_property
+    def scorers(self) -> list[Scorer]:
+        return scorers_of(self.merger)
+
+    @property
     def scorer(self) -> Scorer:
-        return Scorer.of(self.merger)
+        """An object network has just one."""
+        return self.scorers[0]
 
 
 def write_weights(file: IO[bytes], weights: Weights) -> None:
@@ -96,7 +104,9 @@ def _load(path: Path, *_version: int) -> Weights:
         network = Network(layers, dict(zip(shapes, matrices, strict=True)))
         seen = tuple(file["fitted_on"].tolist())
         if not len(file.get("judge", ())):
-            return Weights(network, _split(file["merger"], scorer_shapes(EDGE_FEATURES)), seen)
+            member = scorer_shapes(EDGE_FEATURES)
+            count = max(file["merger"].size // int(np.prod(member, axis=1).sum()), 1)
+            return Weights(network, _split(file["merger"], member * count), seen)
         merger = _split(file["merger"], scorer_shapes(BORDER_FEATURES))
         return Weights(network, merger, seen, _split(file["judge"], scorer_shapes(OBJECT_FEATURES)))
 
