@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from multiseg_cli.engines.swa.learned.backbones import backbone_maps, best_device
-from multiseg_cli.engines.swa.learned.head import enlarged, head_outputs
+from multiseg_cli.engines.swa.learned.head import FITTING, borrowed_maps, head_outputs
 from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
 from multiseg_cli.fit.edges.loss import label_loss, split_outputs
 from multiseg_cli.fit.edges.views import Example, View, random_view
@@ -26,23 +25,14 @@ def head_loss(collections: Sequence[Collection[Example]]) -> BatchLoss:
     def seen(number: int) -> tuple[View, list[torch.Tensor]]:
         rng = np.random.default_rng(number)
         view = random_view(draw_example(collections, rng), (CROP, CROP), rng, turn=False)
-        maps = backbone_maps(enlarged(torch.from_numpy(view.rgb[None]).to(best_device())))
+        maps = borrowed_maps(torch.from_numpy(view.rgb[None]), FITTING)
         return view, [each.to("cpu", torch.bfloat16) for each in maps]
 
     def batch_loss(head: TorchNetwork, rng: np.random.Generator, _: float) -> torch.Tensor:
         views, maps = zip(*map(seen, rng.integers(count, size=BATCH).tolist()), strict=True)
-        return loss_on_views(head, views, maps, rng)
+        rgb = torch.from_numpy(np.stack([view.rgb for view in views]))
+        kind = torch.bfloat16 if head.half_precision else torch.float32
+        borrowed = [torch.cat(stage).to(kind) for stage in zip(*maps, strict=True)]
+        return label_loss(*split_outputs(head_outputs(head, rgb, borrowed, FITTING)), views, rng)
 
     return batch_loss
-
-
-def loss_on_views(
-    head: TorchNetwork,
-    views: Sequence[View],
-    maps: Sequence[list[torch.Tensor]],
-    rng: np.random.Generator,
-) -> torch.Tensor:
-    rgb = torch.from_numpy(np.stack([view.rgb for view in views]))
-    kind = torch.bfloat16 if head.half_precision else torch.float32
-    borrowed = [torch.cat(stage).to(kind) for stage in zip(*maps, strict=True)]
-    return label_loss(*split_outputs(head_outputs(head, rgb, borrowed)), views, rng)

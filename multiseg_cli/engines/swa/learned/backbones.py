@@ -12,7 +12,6 @@ from multiseg_cli.engines.swa.learned.backbone_files import find_backbones, unus
 from multiseg_cli.engines.swa.learned.torch_network import has_half_precision, standardised
 
 SAM_CELL, DINO_CELL = 16, 14  # In pixels, for SAM's third stage
-DINO_SHARE = 0.6  # Of SAM's cells along a side. DINOv2 tells what is where, and needs no more.
 _LOADING = threading.Lock()
 
 
@@ -44,12 +43,12 @@ def _load() -> tuple[torch.nn.Module, torch.nn.Module]:
 
 
 @torch.no_grad()
-def backbone_maps(rgb: torch.Tensor) -> list[torch.Tensor]:
+def backbone_maps(rgb: torch.Tensor, dino_share: float) -> list[torch.Tensor]:
     """BACKBONE_MAPS of (N, 3, H, W) in [0, 1], each vector standardised. Sides divide by 32."""
     sam, dino = load_backbones()
     pixels, grid = standardised(rgb), [side // SAM_CELL for side in rgb.shape[2:]]
     stages = sam(pixels.to(dino.dtype)).intermediate_hidden_states
-    coarse = [max(round(DINO_SHARE * n), 1) for n in grid]
+    coarse = [max(round(dino_share * n), 1) for n in grid]
     pixels = functional.interpolate(
         pixels, [DINO_CELL * n for n in coarse], mode="bilinear", antialias=True
     )
