@@ -28,7 +28,9 @@ class Call(NamedTuple):
     @classmethod
     def of(cls, described: list[Any]) -> "Call":
         name, *types = described
-        return cls(pkgutil.resolve_name(name), tuple(map(_type_of, types)))
+        if not isinstance(kernel := pkgutil.resolve_name(name), Kernel):
+            raise LookupError(f"{name} is not a kernel")
+        return cls(kernel, tuple(map(_type_of, types)))
 
     def describe(self) -> list[Any]:
         """As JSON can hold it."""
@@ -52,7 +54,7 @@ def calls_with(call: Call, command: str) -> list[Call]:
     calls = [call]
     for users, other in _forecast():
         if commands and commands <= set(users) and other != described:
-            with contextlib.suppress(ImportError, AttributeError):  # Renamed since the recording
+            with contextlib.suppress(Exception):  # It has changed since it was recorded.
                 calls.append(Call.of(other))
     return calls
 

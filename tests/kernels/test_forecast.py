@@ -85,7 +85,8 @@ def test_types_come_back_from_their_description(value):
 def test_a_command_foresees_its_own_calls_and_any_other_what_is_certain(monkeypatch):
     shared, own, common, unlisted = (Call(add_distances, (numba.int8,) * n) for n in range(4))
     listed = [(["a", "b"], shared), (["a"], own), (["a", "b", "c"], common)]
-    rows = [(users, call.describe()) for users, call in listed] + [(["a"], ["json:renamed"])]
+    rows = [(users, call.describe()) for users, call in listed]
+    rows += [(["a"], [stale]) for stale in ("json:renamed", "json:dumps", "no_such_module:kernel")]
     monkeypatch.setattr(forecast, "_forecast", lambda: rows)
     assert calls_with(shared, "a") == [shared, own, common]
     assert calls_with(shared, "b") == calls_with(shared, "other") == [shared, common]
