@@ -6,11 +6,16 @@ from multiseg_cli.arrays import Floats
 from multiseg_cli.kernels import kernel
 
 
-@kernel(reorder=True)
 def gradient_magnitude(planes: Floats) -> Floats:
     """(H, W): the norm of the central differences of all (C, H, W) planes, per pixel."""
+    result = np.zeros(planes.shape[1:], np.float32)
+    _measure_gradient(planes, result)
+    return result
+
+
+@kernel(reorder=True, borrows=True)
+def _measure_gradient(planes: Floats, result: Floats) -> None:
     count, height, width = planes.shape
-    result = np.zeros((height, width), np.float32)
     for y in range(height):
         squares = result[y]
         for c in range(count):
@@ -27,4 +32,3 @@ def gradient_magnitude(planes: Floats) -> Floats:
             squares[-1] += (row[-1] - row[max(width - 2, 0)]) ** 2
         for x in range(width):
             squares[x] = np.float32(0.5) * np.sqrt(squares[x])
-    return result

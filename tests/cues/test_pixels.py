@@ -22,7 +22,7 @@ def random_planes(seed):
 def test_lab_matches_scikit_image(seed):
     planes = random_planes(seed)
     found = lab(Image(planes, np.ones(planes.shape[1:], bool), is_colour=True))
-    np.testing.assert_allclose(100 * found, color.rgb2lab(planes, channel_axis=0), atol=0.15)
+    np.testing.assert_allclose(100 * found, color.rgb2lab(planes, channel_axis=0), atol=0.06)
 
 
 @seeded
@@ -92,3 +92,10 @@ def test_a_capped_shape_keeps_its_proportions():
     assert capped_shape((300, 400), 120_000) == (300, 400)
     assert capped_shape((300, 400), 30_000) == (150, 200)
     assert capped_shape((1, 9000), 1000) == (1, 3000)
+
+
+def test_grey_has_no_colour_and_grows_lighter():
+    ramp = np.linspace(0, 1, 4097, dtype=np.float32).reshape(1, 1, -1)
+    found = lab(Image(ramp, np.ones(ramp.shape[1:], bool), is_colour=False))
+    assert not found[1:].any() and np.all(np.diff(found[0]) > 0)
+    np.testing.assert_allclose(found[0, 0, [0, -1]], [0, 1], atol=2e-4)
