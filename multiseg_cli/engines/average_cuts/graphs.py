@@ -38,7 +38,7 @@ AT_ONCE = 4  # Candidates per pass over the best keys; every stencil has a multi
 class Graph:
     """One W·D⁻¹ on the flat pixels of a picture of this ``shape``.
 
-    Pixel p has a link for each of ``keys[:, p]``, to ``p + shifts[key & OFFSET_MASK]``, of weight
+    Pixel p has a link for each of ``keys[p]``, to ``p + shifts[key & OFFSET_MASK]``, of weight
     ``affinities[key >> OFFSET_BITS] * shares[p]``, and to itself of ``own_affinity * shares[p]``.
     """
 
@@ -54,9 +54,9 @@ class Graph:
     def links(self) -> tuple[Ints, Floats]:
         """The (links, pixels) targets and weights spelt out, each pixel's link to itself first."""
         pixels = np.arange(len(self.shares))
-        targets = np.vstack([pixels, pixels + self.shifts[self.keys & OFFSET_MASK]])
+        targets = np.vstack([pixels, pixels + self.shifts[self.keys.T & OFFSET_MASK]])
         own = np.full(len(pixels), self.own_affinity, np.float32)
-        affinities = np.vstack([own, self.affinities[self.keys >> OFFSET_BITS]])
+        affinities = np.vstack([own, self.affinities[self.keys.T >> OFFSET_BITS]])
         return targets.astype(np.int32), affinities * self.shares
 
 
@@ -77,12 +77,15 @@ def build_graphs(edge_map: EdgeMap, parameters: AverageCutsParameters) -> list[G
     rows = aligned_empty(AT_ONCE + ranks, CHUNK // 2).view(np.uint16)
     scratch = rows[:AT_ONCE].reshape(-1), rows[AT_ONCE:]
     for grid in parameters.grids:
-        keys = np.empty((ranks, valid.size), np.uint16)
-        _select(lines, room, offsets, direction_of, width, edge_map.distance, grid, *scratch, keys)
+        keys, shares = np.empty((valid.size, ranks), np.uint16), np.empty(valid.size, np.float32)
+        stencil = offsets, direction_of, width, edge_map.distance, grid
+        _select(lines, room, *stencil, affinities, *scratch, keys, shares)
+        # D⁻¹ of eq. 16, and 0 for a pixel that is masked or has no neighbour.
+        shares += np.float32(own_affinity)
+        np.divide(valid.reshape(-1), shares, out=shares, where=shares > 0)
         spacing = grid * edge_map.distance
         shifts = np.zeros(OFFSET_MASK + 1, np.int64)
         shifts[: len(offsets)] = spacing * (offsets[:, 0] * width + offsets[:, 1])
-        shares = _shares(keys, affinities, own_affinity, valid.reshape(-1))
         name = f"{edge_map.name}_g{grid}"
         graphs.append(
             Graph(keys, shifts, affinities, shares, own_affinity, valid.shape, spacing, name)
@@ -120,13 +123,15 @@ def _select(
     width: int,
     distance: int,
     grid: int,
+    affinities: Floats,
     candidates: Costs,
     best: Costs,
     keys: Costs,
+    degrees: Floats,
 ) -> None:
-    """Keep each pixel's least keys, in rising order."""
-    for start in range(0, keys.shape[1], CHUNK):
-        for rank in range(len(keys)):
+    """Keep each pixel's least keys, in rising order, and the sum of their affinities."""
+    for start in range(0, len(keys), CHUNK):
+        for rank in range(len(best)):
             _fill(best[rank], NO_LINK)
         for index in range(len(offsets)):
             dy, dx = offsets[index, 0], offsets[index, 1]
@@ -142,12 +147,20 @@ def _select(
             sideways = grid * distance * abs(dx)
             _make_keys(costs, index, room[1 if dx < 0 else 0], start + shift, sideways)
             if slot == AT_ONCE - 1:
-                for rank in range(min(len(keys), index + 1)):
+                for rank in range(min(len(best), index + 1)):
                     _keep_least(best[rank], candidates)
+        _store(best, affinities, keys[start : start + CHUNK], degrees[start:])
+
+
+@kernel(borrows=True)
+def _store(best: Costs, affinities: Floats, keys: Costs, degrees: Floats) -> None:
+    """A pixel's keys lie together, so that each later pass reads one stream from memory."""
+    for i in range(len(keys)):
+        degree = np.float32(0)
         for rank in range(len(best)):
-            kept, found = keys[rank, start : start + CHUNK], best[rank]
-            for i in range(len(kept)):
-                kept[i] = found[i]
+            keys[i, rank] = key = best[rank, i]
+            degree += affinities[np.uint16(key >> OFFSET_BITS)]
+        degrees[i] = degree
 
 
 @kernel(borrows=True)
@@ -179,16 +192,3 @@ def _keep_least(best: Costs, candidates: Costs) -> None:
             candidates[slot * CHUNK + i] = max(least, candidate)
             least = min(least, candidate)
         best[i] = least
-
-
-@kernel
-def _shares(keys: Costs, affinities: Floats, own_affinity: float, valid: Mask) -> Floats:
-    """D⁻¹ of eq. 16, and 0 for a pixel that is masked or has no neighbour."""
-    shares = np.full(len(valid), own_affinity, np.float32)
-    for rank in range(len(keys)):
-        row = keys[rank]
-        for i in range(len(shares)):
-            shares[i] += affinities[np.uint16(row[i] >> OFFSET_BITS)]
-    for i in range(len(shares)):
-        shares[i] = np.float32(1) / shares[i] if valid[i] & (shares[i] > 0) else np.float32(0)
-    return shares

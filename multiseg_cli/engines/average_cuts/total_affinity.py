@@ -3,11 +3,13 @@
 Means instead of the paper's sums put the objective and its bound near 1 for any number of graphs.
 """
 
+import itertools
+
 import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints, Longs
 from multiseg_cli.engines.average_cuts.contours import Costs
-from multiseg_cli.engines.average_cuts.graphs import OFFSET_BITS, OFFSET_MASK, Graph
+from multiseg_cli.engines.average_cuts.graphs import NO_LINK, OFFSET_BITS, OFFSET_MASK, Graph
 from multiseg_cli.image.resample import stretch
 from multiseg_cli.kernels import kernel
 from multiseg_cli.kernels.lanes import (
@@ -22,6 +24,7 @@ from multiseg_cli.kernels.lanes import (
 )
 
 WIDEST_STRIP = 640  # Seven rows of vectors and products this wide fit the second-level cache.
+PIXELS_PER_BAND = 8192  # All graphs take a band in turn, while its groups' sums are in cache.
 ROWS_AHEAD = 4  # One more than the largest radius: links reach a new row in no useful order.
 
 
@@ -43,10 +46,12 @@ def contract(graphs: list[Graph], nodes: Ints, count: int) -> Floats:
     """
     total = np.zeros((count + 1, count + 1), np.float32)
     samples = {shape: stretch(nodes, shape) for shape in {graph.shape for graph in graphs}}
-    for graph in graphs:
+    bands = -(-nodes.size // PIXELS_PER_BAND)
+    for band, graph in itertools.product(range(bands), graphs):
         links = graph.keys, graph.shifts, graph.affinities, graph.shares, graph.own_affinity
         groups = samples[graph.shape].reshape(-1)
-        _contract(*links, 0.5 * nodes.size / groups.size / len(graphs), groups, total)
+        ends = band * groups.size // bands, (band + 1) * groups.size // bands
+        _contract(*links, 0.5 * nodes.size / groups.size / len(graphs), *ends, groups, total)
     return total[1:, 1:] + total[1:, 1:].T
 
 
@@ -59,7 +64,7 @@ def inner_links(graphs: list[Graph], groups: Ints, count: int) -> Doubles:
     return total[1:] / len(graphs)
 
 
-@kernel
+@kernel(borrows=True)
 def _multiply(
     keys: Costs,
     shifts: Longs,
@@ -86,8 +91,8 @@ def _multiply(
             own = load(vectors, here)
             sent = multiply_add(share, own, nothing)
             gathered = multiply_add(splat(2 * own_affinity), own, nothing)
-            for rank in range(len(keys)):
-                key = np.uint64(keys[rank, pixel])
+            for rank in range(keys.shape[1]):
+                key = np.uint64(keys[pixel, rank])
                 there = here + shifts[key & np.uint64(OFFSET_MASK)] * LANES
                 affinity = splat(affinities[key >> np.uint64(OFFSET_BITS)])
                 gathered = multiply_add(affinity, load(vectors, there), gathered)
@@ -95,7 +100,7 @@ def _multiply(
             store(product, here, add(load(product, here), multiply_add(share, gathered, nothing)))
 
 
-@kernel
+@kernel(borrows=True)
 def _contract(
     keys: Costs,
     shifts: Longs,
@@ -103,20 +108,22 @@ def _contract(
     shares: Floats,
     own_affinity: float,
     gain: float,
+    start: int,
+    end: int,
     nodes: Ints,
     total: Floats,
 ) -> None:
-    for pixel in range(len(shares)):
+    for pixel in range(np.uint32(start), np.uint32(end)):
         node = np.uint32(nodes[pixel])
         share = shares[pixel] * np.float32(gain)
         total[node, node] += share * np.float32(own_affinity)
-        for rank in range(len(keys)):
-            key = np.uint64(keys[rank, pixel])
+        for rank in range(keys.shape[1]):
+            key = np.uint64(keys[pixel, rank])
             other = nodes[np.uint64(pixel + shifts[key & np.uint64(OFFSET_MASK)])]
             total[node, np.uint32(other)] += share * affinities[key >> np.uint64(OFFSET_BITS)]
 
 
-@kernel(reorder=True)
+@kernel(borrows=True)
 def _sum_inside(
     keys: Costs,
     shifts: Longs,
@@ -127,9 +134,10 @@ def _sum_inside(
     total: Doubles,
 ) -> None:
     for pixel in range(len(shares)):
-        liked = np.float32(own_affinity)
-        for rank in range(len(keys)):
-            key = np.uint64(keys[rank, pixel])
+        liked, group = np.float32(own_affinity), groups[pixel]
+        for rank in range(keys.shape[1]):
+            key = np.uint64(keys[pixel, rank])
             other = groups[np.uint64(pixel + shifts[key & np.uint64(OFFSET_MASK)])]
-            liked += affinities[key >> np.uint64(OFFSET_BITS)] * np.float32(other == groups[pixel])
-        total[np.uint32(groups[pixel])] += shares[pixel] * liked
+            key |= np.uint64(NO_LINK) * np.uint64(other != group)  # A branch here would be a guess.
+            liked += affinities[key >> np.uint64(OFFSET_BITS)]
+        total[np.uint32(group)] += shares[pixel] * liked
