@@ -3,14 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numpy as np
 from common import (
     FELZENSZWALB,
     OPENCV,
     PEERS,
-    covering,
     heading,
-    labels_of,
     mean_seconds,
     ours,
     parser,
@@ -33,14 +30,6 @@ def score(name: str, photo: Bytes, truth: Truth) -> ImageScore:
     return score_preset(load_preset(name), photo, truth)
 
 
-def steadiness(name: str, photo: Bytes) -> float:
-    """How well the result covers itself after a shift of one pixel: at K = 10, or as timed."""
-    run = PEERS.get(name) or partial(labels_of, name, k=10)
-    return covering(
-        run(photo[1:, 1:].copy())[:-1, :-1] + 1, run(photo[:-1, :-1].copy())[1:, 1:] + 1
-    )
-
-
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("presets", nargs="*", default=preset_names())
@@ -48,7 +37,7 @@ def main() -> None:
     options = arguments.parse_args()
     photos, truths = read_photos(options)
     seconds = mean_seconds(ours(options.presets) | PEERS, photos)
-    scores = [] if options.times_only else ["F", "Covering", "PRI", "VI", "After a shift"]
+    scores = [] if options.times_only else ["F", "Covering", "PRI", "VI"]
     heading("", "ms", "× felzenszwalb", "× OpenCV", *scores)
     with ThreadPoolExecutor(allowed_cores()) as pool:
         for name, taken in seconds.items():
@@ -58,7 +47,6 @@ def main() -> None:
             if scores:
                 summary = summarise(list(pool.map(partial(score, name), photos, truths)))
                 cells += [summary.f_ods, summary.cover_ods, summary.pri_ods, summary.vi_ods]
-                cells.append(float(np.median(list(pool.map(partial(steadiness, name), photos)))))
             row(name, f"{taken * 1000:.1f}", *cells)
 
 

@@ -48,7 +48,7 @@ SHARE = click.FloatRange(0, 1, max_open=True)
 @click.option(
     "--steps",
     type=click.IntRange(0),
-    help="Of the network.  [default: 3000, 800 for objects, 20000 for a new one]",
+    help="Of the network.  [default: 3000; 800 for objects or a head; more for a new one]",
 )
 @click.option("--views", type=COUNT, default=300, metavar="N", help="To fit the merger on.")
 @click.option("--hold-out", type=SHARE, default=0.2, help="The share of images kept for scoring.")
@@ -58,7 +58,7 @@ SHARE = click.FloatRange(0, 1, max_open=True)
 def command(output: Path, jobs: int | None, overwrite: bool, **options: Any) -> None:
     """Fit a preset's network and merger to labelled images.
 
-    TRUTH holds a label image or BSDS .mat file with the stem of each image in IMAGES. With
+    TRUTH holds a label image, BSDS .mat file or lesson with the stem of each image in IMAGES. With
     --from swa-objects, label 0 is the background. Run the same command again to carry on after an
     interruption.
     """

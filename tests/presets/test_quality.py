@@ -10,6 +10,7 @@ from pathlib import Path
 import imageio.v3 as imageio
 import numpy as np
 import pytest
+from scenes import covering
 
 from multiseg_cli import segment
 from multiseg_cli.evaluate import Truth, score_hierarchy, score_label_maps, summarise
@@ -24,7 +25,7 @@ SMALL_NETWORK = load_preset("swa").parameters.fitted.weights
 # The least boundary F and covering, and a loss that they catch. Each floor is 0.015 to 0.04 under
 # the shipped score, just beyond what a harmless change of a value does to it.
 FLOORS = {
-    "swa": ((0.83, 0.745), {"fitted.scale.pixels": 50_000}),
+    "swa": ((0.83, 0.745), {"fitted.blur": 5, "leaves.least": 1}),
     "swa-best": ((0.925, 0.845), {"fitted.weights": SMALL_NETWORK}),
     "swa-classic": ((0.795, 0.755), {"strength.saliency": 0}),
     "swa-paper": ((0.655, 0.64), {"alpha_tilde": 0}),
@@ -66,6 +67,24 @@ def test_the_preset_keeps_its_quality(name):
 def test_a_degraded_preset_would_be_caught(name):
     floors, degraded = FLOORS[name]
     assert np.any(scores(name, degraded) < floors)
+
+
+@pytest.mark.parametrize("change", ["shift", "speck", "JPEG", "noise"])
+def test_the_default_is_steady(change):
+    rng, found = np.random.default_rng(0), []
+    for photo in (read_photo(name)[mirror] for name in PHOTOS for mirror in MIRRORS):
+        changed = photo[1:, 1:] if change == "shift" else photo.copy()
+        if change == "speck":
+            changed[101:103, 77:79] = 255 * (photo[101, 77].mean() < 128)
+        elif change == "JPEG":
+            changed = imageio.imread(
+                imageio.imwrite("<bytes>", photo, extension=".jpg", quality=90)
+            )
+        elif change == "noise":
+            changed = np.rint(rng.normal(photo, 2)).clip(0, 255).astype(np.uint8)
+        after = segment(changed).cut(10)
+        found.append(covering(after, segment(photo).cut(10)[-len(after) :, -after.shape[1] :]))
+    assert np.median(found) >= 0.92
 
 
 if __name__ == "__main__":

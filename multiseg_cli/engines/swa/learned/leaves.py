@@ -81,7 +81,8 @@ def find_leaves(
     foot = foot_of_leaves(patches.labels, moments, patches.pairs, lengths, exponents, parameters)
     # The network rounds corners a little; along its surest edges the pixels' colours decide.
     models = models_from_sums(regions[:, [AREA, *range(LAB, SQUARE + 1)]])
-    snap(leaves, planes, valid & (response.edge > fitted.snap_above), models, True)
+    for sure in (fitted.snap_above, (1 + fitted.snap_above) / 2):  # A move can free a corner.
+        snap(leaves, planes, valid & (response.edge > sure), models, True)
     return Measured(foot, patches, basin_count)
 
 

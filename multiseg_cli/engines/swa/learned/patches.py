@@ -25,7 +25,7 @@ from multiseg_cli.regions.merging import (
 
 PLAIN_EDGE = 0.15  # A border with more than this mean edge is left to the merger.
 PATCH_AREA = 300  # On average, in pixels: a faint picture keeps enough borders to judge.
-LEAST_PATCHES = 100
+LEAST_PATCHES = 250
 
 
 class Patches(NamedTuple):

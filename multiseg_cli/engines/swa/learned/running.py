@@ -20,7 +20,7 @@ from multiseg_cli.kernels import kernel
 from multiseg_cli.kernels.lanes import aligned_empty
 
 TILE_SIDE = 768
-HALO = 64  # Around each tile: the part of the network's field of view that matters.
+HALO_CELLS = 4  # Of the coarsest map, around each tile: the part of the field of view that matters.
 FLIPS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 WHOLE = slice(None), slice(None)
 
@@ -91,7 +91,8 @@ def _in_tiles(
     stride, width = network.strides[last], network.layers[last - 1].width
     down, across = parts
     result = aligned_empty(len(down) // stride, len(across) // stride, width)
-    tiles = itertools.product(_tiles(down, len(rows)), _tiles(across, len(columns)))
+    halo = HALO_CELLS * max(GRID, *network.strides)
+    tiles = itertools.product(_tiles(down, len(rows), halo), _tiles(across, len(columns), halo))
     for (y, y_seen), (x, x_seen) in tiles:
         around = None
         if context is not None and network.context_source is not None:
@@ -123,12 +124,12 @@ def _mirrored(size: int) -> Ints:
     return np.minimum(folded, 2 * size - 1 - folded)
 
 
-def _tiles(part: range, size: int) -> list[tuple[slice, slice]]:
+def _tiles(part: range, size: int, halo: int) -> list[tuple[slice, slice]]:
     """For each tile along an axis: the pixels that it gives, and those that it sees."""
     count, strides = -(-len(part) // TILE_SIDE), len(part) // GRID
     bounds = (part.start + i * strides // count * GRID for i in range(count + 1))
     return [
-        (slice(start, end), slice(max(start - HALO, 0), min(end + HALO, size)))
+        (slice(start, end), slice(max(start - halo, 0), min(end + halo, size)))
         for start, end in itertools.pairwise(bounds)
     ]
 
