@@ -1,6 +1,7 @@
 """What photos lose when mixed at random into 16-bit bands of unlike gains. About two minutes."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from common import heading, mean_seconds, parser, read_photos, row
@@ -10,7 +11,7 @@ from multiseg_cli import segment
 from multiseg_cli.arrays import Bytes
 from multiseg_cli.evaluate import score_hierarchy, summarise
 
-GAINS = 300, 50_000
+LEAST_GAIN, MOST_GAIN = 300, 50_000
 # The bands, whether weights may be negative, and the noise as a share of each band's range.
 MIXES = {
     "6 bands": (6, False, 0.0),
@@ -21,12 +22,13 @@ MIXES = {
 }
 
 
-def mixed(photo: Bytes, seed: int, count: int, signed: bool, noise: float) -> NDArray[np.uint16]:
+def mixed(photo: Bytes, seed: int, count: int, signed: bool, noise: float) -> NDArray[Any]:
     rng = np.random.default_rng(seed)
     bands = photo @ rng.uniform(-1 if signed else 0, 1, (3, count)).astype(np.float32)
     bands = (bands - bands.min(axis=(0, 1))) / np.ptp(bands, axis=(0, 1))
     bands += noise * rng.standard_normal(bands.shape, np.float32)
-    return np.rint((bands + 0.1) * np.exp(rng.uniform(*np.log(GAINS), count))).astype(np.uint16)
+    gains = LEAST_GAIN * (MOST_GAIN / LEAST_GAIN) ** rng.random(count)
+    return np.rint((bands + 0.1) * gains).astype(np.uint16)
 
 
 def main() -> None:

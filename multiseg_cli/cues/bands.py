@@ -74,7 +74,7 @@ def find_projection(image: Image) -> Projection:
     unmixing, patterns = _find_components(samples)
     if not len(unmixing):
         return Projection(np.full((3, count), 1 / count, np.float32), np.zeros(3, np.float32))
-    renderings = []
+    renderings: list[tuple[Doubles, Doubles]] = []
     for group in _group(samples.mixed(unmixing), patterns):
         components = samples.mixed(unmixing[group])
         signed = _signs(components, patterns[group])[:, None] * unmixing[group]
@@ -104,11 +104,10 @@ def _sample(image: Image) -> _Samples:
     stride = max(math.isqrt(np.count_nonzero(whole) // MOST_NOISE_SAMPLES), 1) | 1
     y, x = (stride * places for places in np.nonzero(whole[::stride, ::stride]))
     a, b, c, d = (image.channels[:, y + down, x + across] for down, across in np.ndindex(2, 2))
-    noise_share = 2 * np.count_nonzero(seen) / max(np.count_nonzero(valid), 1)
+    noise_share = 2 * int(seen.sum()) / max(int(np.count_nonzero(valid)), 1)
     relief = blocks - blur(blocks, 1.0, seen)
-    return _Samples(
-        blocks[:, seen], relief[:, seen], np.hstack(steps), (a - b - c + d) / 2, noise_share
-    )
+    grain = np.float32(0.5) * (a - b - c + d)
+    return _Samples(blocks[:, seen], relief[:, seen], np.hstack(steps), grain, noise_share)
 
 
 def _find_components(samples: _Samples) -> tuple[Doubles, Doubles]:
@@ -143,7 +142,9 @@ def _group(components: _Samples, patterns: Doubles) -> list[list[int]]:
     starkness = is_own * peaks / _deviation(components.steps)
     starkest = int(starkness.argmax())
     is_alone = starkest > 0 and patterns.shape[1] > 3 and starkness[starkest] > LEAST_STARKNESS
-    alone = [[order.pop(starkest)]] if is_alone else []
+    alone = [[starkest]] if is_alone else []
+    if is_alone and starkest >= 3:  # The first picture keeps its colours.
+        order.remove(starkest)
     return [order[first : first + 3] for first in range(0, len(order), 3)] + alone
 
 
