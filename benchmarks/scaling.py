@@ -1,23 +1,39 @@
-"""Time per pixel from 0.15 to 12 megapixels, on mosaics of photos."""
+"""Processor time per pixel from 0.15 to 12 megapixels at full detail, on mosaics of photos."""
 
-from common import heading, mean_seconds, mosaic, ours, parser, read_photos, row
+import time
 
+from common import heading, labels_of, mosaic, parser, read_photos, row
+from threadpoolctl import threadpool_limits
+
+from multiseg_cli.arrays import Bytes
 from multiseg_cli.presets import preset_names
 
 SIDES = (1, 3, 9)
+ONLY_IF_NAMED = ("swa-max",)  # It needs an extra, and takes minutes at the largest size.
+
+
+def nanoseconds_a_pixel(preset: str, pictures: list[Bytes]) -> float:
+    """Summed over the cores that a large picture uses."""
+    start = time.process_time()
+    for picture in pictures:
+        labels_of(preset, picture)
+    return 1e9 * (time.process_time() - start) / sum(picture[..., 0].size for picture in pictures)
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("presets", nargs="*", default=preset_names())
+    usual = [name for name in preset_names() if name not in ONLY_IF_NAMED]
+    arguments.add_argument("presets", nargs="*", default=usual)
     options = arguments.parse_args()
     photos = read_photos(options)[0]
     sets = [photos[:9] if side == 1 else [mosaic(photos, side)] for side in SIDES]
-    pixels = [pictures[0][..., 0].size for pictures in sets]
-    heading("ns a pixel", *(f"{count / 1e6:.2f} MP" for count in pixels), "Worst growth")
-    for name in options.presets:
-        costs = [mean_seconds(ours([name]), s)[name] / n for s, n in zip(sets, pixels, strict=True)]
-        row(name, *(f"{cost * 1e9:.0f}" for cost in costs), f"{max(costs) / costs[0]:.2f}×")
+    sizes = [f"{pictures[0][..., 0].size / 1e6:.2f} MP" for pictures in sets]
+    heading("ns a pixel", *sizes, "Worst growth")
+    with threadpool_limits(1):
+        for name in options.presets:
+            nanoseconds_a_pixel(name, [photos[0], mosaic(photos, 2)])  # Loads the kernels.
+            costs = [nanoseconds_a_pixel(name, pictures) for pictures in sets]
+            row(name, *(f"{cost:.0f}" for cost in costs), f"{max(costs) / costs[0]:.2f}×")
 
 
 if __name__ == "__main__":

@@ -17,8 +17,15 @@ def shrink_image(image: Image, shape: tuple[int, int]) -> Image:
     if shape == image.shape:
         return image
     channels, valid = shrink(image.channels, image.valid, shape)
-    edges = None if image.edges is None else shrink(image.edges[None], image.valid, shape)[0][0]
+    edges = None if image.edges is None else _strongest(image.edges * image.valid, shape)
     return replace(image, channels=channels, valid=valid, edges=edges)
+
+
+def _strongest(edges: Floats, shape: tuple[int, int]) -> Floats:
+    """A mean would fade a thin line."""
+    for axis, size in enumerate(shape):
+        edges = np.maximum.reduceat(edges, np.arange(size) * edges.shape[axis] // size, axis)
+    return edges
 
 
 def halve(image: Image) -> Image:

@@ -103,6 +103,13 @@ class Preset:
         """For a picture larger than memory. ``leaves``, all 0 at first, become the hierarchy's."""
         from multiseg_cli.image.windows import corner_of
 
+        if limit := self.most_pixels(picture.shape):
+            from multiseg_cli.presets.shrinking import segment_shrunk_windows
+
+            def segment(small: "Windowed", zoom: float, store: "LeafStore") -> "Segmentation":
+                return self.zoomed(zoom).segment_windows(small, store)
+
+            return segment_shrunk_windows(picture, limit, segment, leaves)
         assert self.engine.segment_windows is not None
         result = self.engine.segment_windows(picture, self.parameters, leaves)
         return self._with_cut(result, *corner_of(picture).notes, *result.notes)

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from multiseg_cli.arrays import Ints
 from multiseg_cli.image import Image
+from multiseg_cli.image.halving import Halved
+from multiseg_cli.image.rasters import strip_rows
 from multiseg_cli.image.resample import shrink_image, stretch
 from multiseg_cli.image.scale import capped_shape, describe_shrinking
 from multiseg_cli.image.stack import Stack
-from multiseg_cli.regions.enlarging import enlarge, enlarge_salient, fit_to_mask
+from multiseg_cli.image.windows import LeafStore, Windowed
+from multiseg_cli.regions.enlarging import enlarge, enlarge_salient, fit_to_mask, renumbered
+from multiseg_cli.regions.hierarchy import relabel
 from multiseg_cli.regions.pieces import number_in_raster_order
 from multiseg_cli.regions.segmentation import Segmentation
 
@@ -56,6 +61,30 @@ def segment_shrunk_stack(
     leaves = stretch(result.hierarchy.leaves, stack.shape[1:])
     enlarged = replace(result, hierarchy=fit_to_mask(result.hierarchy, leaves, stack.valid))
     return _told(enlarged, most_pixels, shape, stack.shape[1:])
+
+
+def segment_shrunk_windows(
+    picture: Windowed,
+    most_pixels: float,
+    segment: Callable[[Windowed, float, LeafStore], Segmentation],
+    leaves: LeafStore,
+) -> Segmentation:
+    """A picture on disk is halved until it fits, and each of its small pixels becomes a block."""
+    small = Halved.within(picture, most_pixels)
+    result = segment(small, 0.5**small.times, np.zeros(small.shape, np.int32))
+    hierarchy, columns = result.hierarchy, slice(0, picture.shape[1])
+    assert hierarchy is not None
+    numbers = np.zeros(hierarchy.leaf_count + 1, np.int32)
+    for rows in strip_rows(picture.shape):
+        y, x = (np.arange(span.start, span.stop) >> small.times for span in (rows, columns))
+        strip = hierarchy.leaves[y].take(x, axis=1) * picture.window(rows, columns).valid
+        # The mask can hide a block's first pixels, and so change the order of first appearance.
+        order = number_in_raster_order(strip.copy(), hierarchy.leaf_count)
+        new = np.flatnonzero((order > 0) & (numbers == 0))
+        numbers[new[np.argsort(order[new])]] = numbers.max() + 1 + np.arange(len(new))
+        leaves[rows, columns] = relabel(strip, numbers)
+    enlarged = replace(result, hierarchy=renumbered(hierarchy, cast(Ints, leaves), numbers))
+    return _told(replace(enlarged, salient=None), most_pixels, small.shape, picture.shape)
 
 
 def _told(

@@ -35,12 +35,15 @@ from multiseg_cli.regions.scales.seams import Quilt
 SHARE = 0.65
 SHARP_RATIO = 0.7  # Of the contrast at one octave to the next's, in a photo that is sharp there
 LARGE_SIZE = 50_000  # In an octave's pixels: regions of this size halve its share.
+CROSSINGS = 1.5  # A border that only ends on a coarse one gains about so many pixels of it.
+LEAST_WIDTH = 3.5  # In those pixels too: a thinner region is left to the finer octaves.
 FULL_SIZE, SIZE_EXPONENT = 200, 0.17  # Smaller regions, in the coarsest pixels, cost less to merge.
 # A step in colour is stark if it is well over this, and over so many of the leaves' own spreads.
 STARK_STEP, STARK_SPREADS = 0.1, 1.8
 STARK_HEIGHT, STARK_SIZE = 0.55, 50  # The most that it gives, and the size that halves that
 # A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
+FLAT = 0.002  # Nor does any border between regions that are of one value to within this.
 
 
 class Judges(NamedTuple):
@@ -72,26 +75,18 @@ def merge_across_scales(
         links=summit.tree.links,
         heights=summit.tree.heights,
     )
-    stark = _starkness(quilt.moments, quilt.pairs) * quilt.sums[:, LENGTH]
-    regions, borders = np.delete(quilt.moments, 1, axis=1), np.column_stack([quilt.sums, stark])
-    merger = start_merging(quilt.pairs, regions, borders)
-    _merge_all(merger, judges, np.pad(quilt.moments[:, AREA], (0, len(regions))))
+    merger = start_merging(quilt.pairs, quilt.moments, np.pad(quilt.sums, ((0, 0), (0, 1))))
+    _find_starkness(merger)
+    _merge_all(merger, judges, np.pad(quilt.moments[:, AREA], (0, len(quilt.moments))))
     return finish_merging(merger, leaves, np.minimum(merged_costs(merger), 1))
 
 
-@kernel(reorder=True)
-def _starkness(moments: Doubles, pairs: Ints) -> Floats:
+@kernel(reorder=True, borrows=True)
+def _find_starkness(merger: Merger) -> None:
     """From 0 to 1. It keeps a cable or a spot, which cues that were fitted on objects pass over."""
-    stark = np.empty(len(pairs), np.float32)
-    for i in range(len(pairs)):
-        one, other = moments[pairs[i, 0]], moments[pairs[i, 1]]
-        per_one, per_other, step = 1 / one[AREA], 1 / other[AREA], 0.0
-        variance = one[1] * per_one + other[1] * per_other
-        for c in range(2, len(one)):
-            a, b = one[c] * per_one, other[c] * per_other
-            step, variance = step + (a - b) ** 2, variance - a * a - b * b
-        stark[i] = step / (step + STARK_SPREADS**2 * variance + STARK_STEP**2)
-    return stark
+    for border, sums in enumerate(merger.borders):
+        step, variance = _colours(merger, border)
+        sums[-1] = sums[LENGTH] * step / (step + STARK_SPREADS**2 * variance + STARK_STEP**2)
 
 
 @kernel(reorder=True, borrows=True)
@@ -118,27 +113,44 @@ def _cost(merger: Merger, border: int, judges: Judges) -> float:
     a, b, length = merger.regions[one, AREA], merger.regions[other, AREA], sums[LENGTH]
     around_a, around_b = max(merger.perimeter[one], length), max(merger.perimeter[other], length)
     size, width = a * b / (a + b), 2 * min(a / around_a, b / around_b)
-    fullness = np.float32(min(size / (FULL_SIZE * judges.pixels[-1] ** 2), 1))
-    per_crack = fullness ** np.float32(SIZE_EXPONENT) / length
+    height = _height(sums, _apart(merger, one, other, judges), size, width, judges)
+    stark = sums[-1] / length
+    cost = max(height, STARK_HEIGHT * stark * stark * size / (size + STARK_SIZE))
 
-    left, total, weights = 1.0, 0.0, 0.0
+    step, variance = _colours(merger, border)
+    opening = min(length / np.sqrt(around_a * around_b) / NECK, 1)
+    cost *= max(opening * opening * opening, step / (step + LIKE_COLOUR**2))
+    return cost * (step + variance) / (step + variance + FLAT**2)
+
+
+@kernel(inline=True, reorder=True, borrows=True)
+def _height(sums: Floats, apart: float, size: float, width: float, judges: Judges) -> float:
+    fullness = np.float32(min(size / (FULL_SIZE * judges.pixels[-1] * judges.pixels[-1]), 1))
+    per_crack = fullness ** np.float32(SIZE_EXPONENT) / sums[LENGTH]
+    left, total, weights = 1.0, 0.0, 1e-30
     for octave, pixel in enumerate(judges.pixels):
         weight = left * judges.shares[octave] / (1 + size / judges.large_sizes[octave])
         left -= weight
-        weight *= min(width / pixel, 1) ** 2  # It cannot see a region thinner than its pixels.
-        is_tiled = octave < len(sums) - 2
-        height = sums[1 + octave] * per_crack if is_tiled else _apart(merger, one, other, judges)
+        height = sums[1 + octave] * per_crack
+        if octave:
+            sight = min(width / (LEAST_WIDTH * pixel), 1)
+            weight *= (sight * sight) * (sight * sight)
+            is_tiled = octave < len(sums) - 2
+            height = max(height - CROSSINGS * pixel * per_crack, 0) if is_tiled else apart
         total, weights = total + weight * height, weights + weight
-    stark = STARK_HEIGHT * (sums[-1] / length) ** 2 * size / (size + STARK_SIZE)
-    cost = max(total / max(weights, 1e-30), stark)
+    return total / weights
 
-    opening = length / np.sqrt(around_a * around_b) / NECK
-    if opening < 1:
-        step = 0.0
-        for c in range(1, merger.regions.shape[1]):
-            step += (merger.regions[one, c] / a - merger.regions[other, c] / b) ** 2
-        cost *= max(opening**3, step / (step + LIKE_COLOUR**2))
-    return cost
+
+@kernel(inline=True, reorder=True, borrows=True)
+def _colours(merger: Merger, border: int) -> tuple[float, float]:
+    """The squared step between the two regions' means, and the sum of their variances."""
+    one, other = merger.regions[merger.ends[border, 0]], merger.regions[merger.ends[border, 1]]
+    per_one, per_other, step = 1 / one[AREA], 1 / other[AREA], 0.0
+    variance = one[1] * per_one + other[1] * per_other
+    for c in range(2, len(one)):
+        a, b = one[c] * per_one, other[c] * per_other
+        step, variance = step + (a - b) * (a - b), variance - a * a - b * b
+    return step, max(variance, 0.0)
 
 
 @kernel(inline=True, borrows=True)

@@ -15,6 +15,9 @@ from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.scales.contours import Contours
 from multiseg_cli.regions.scales.patches import FIRST, MIDDLE, REACH, Patch, border_sums
 
+# A leaf that one tile sees whole is rejoined, unless the other parts it at this height.
+MOST_DISPUTED = 0.25
+
 
 class Quilt(NamedTuple):
     """Leaves in raster order. ``tables`` give the leaf of each piece, patch by patch.
@@ -87,6 +90,7 @@ def _seam(
     line = slice(first.core[axis].stop - 1, first.core[axis].stop)
     window = (first.core[0], line) if axis else (line, first.core[1])
     is_one = heights <= max(first.tree.floor, second.tree.floor)
+    is_one |= (np.minimum(*seen) == 0) & (np.maximum(*seen) < MOST_DISPUTED)
     return pairs, border_sums(borders, heights, contours, window), is_one
 
 

@@ -3,12 +3,13 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.image import Image
+from multiseg_cli.image.halving import most_threads
 from multiseg_cli.image.resample import shrink_image
 from multiseg_cli.image.scale import MOST_UNTILED, capped_shape
 from multiseg_cli.image.windows import LeafStore, Tile, tiles
@@ -17,7 +18,7 @@ from multiseg_cli.regions.enlarging import enlarge_salient
 from multiseg_cli.regions.hierarchy import relabel
 from multiseg_cli.regions.scales.contours import NO_SUMMIT, Contours, Summit, draw_contours
 from multiseg_cli.regions.scales.judging import merge_across_scales
-from multiseg_cli.regions.scales.octaves import Octaves, most_threads
+from multiseg_cli.regions.scales.octaves import Octaves
 from multiseg_cli.regions.scales.patches import Patch, make_patch
 from multiseg_cli.regions.scales.seams import Quilt, sew
 from multiseg_cli.regions.scales.thinning import Tree, thin
@@ -127,7 +128,7 @@ def _sew_full_size(tiler: _Tiler, contours: list[Contours], leaves: LeafStore) -
         patch, table = task
         leaves[patch.core] = relabel(leaves[patch.core], table)
 
-    patches: list[Any] = list(filter(None, tiler.map(cut_out, tiler.tiles(0))))
+    patches = list(filter(None, tiler.map(cut_out, tiler.tiles(0))))
     quilt = sew(patches, contours)
     tiler.map(renumber, zip(patches, quilt.tables, strict=True))
     return quilt
