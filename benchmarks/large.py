@@ -5,12 +5,14 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import imageio.v3 as imageio
 import numpy as np
 from commands import MULTISEG, NEW_FOLDER, OPENCV_SCRIPT, measure
 from common import enlarged, heading, mosaic, parser, read_photos, row
+from numpy.typing import NDArray
 
 from multiseg_cli import segment
 from multiseg_cli.arrays import Bytes, Ints
@@ -22,26 +24,27 @@ CABLES, SPOTS = 6, 20
 
 
 def _covering(labels: Ints, truth: Truth) -> float:
-    return summarise([score_label_maps([labels], truth)]).cover_ods or 0.0
+    upright = labels if labels.shape == truth.shape else labels.T
+    return summarise([score_label_maps([upright], truth)]).cover_ods or 0.0
+
+
+def _parts(whole: NDArray[Any]) -> list[NDArray[Any]]:
+    return [part for line in np.vsplit(whole, SHEET_SIDE) for part in np.hsplit(line, SHEET_SIDE)]
 
 
 def sheet(options: argparse.Namespace) -> None:
+    """Tall photos lie on their side, both on the sheet and alone."""
     heading("Sheet of 6×6", "Covering alone", "On the sheet", "Loss", f"-k {MANY} gives")
     photos, truths = read_photos(options)
     count = SHEET_SIDE**2
     for first in range(0, len(photos) - count + 1, count):
-        some = photos[first : first + count]
-        result = segment(mosaic(some, SHEET_SIDE), options.preset)
-        rows = np.vsplit(result.cut(count * REGIONS_A_PHOTO), SHEET_SIDE)
-        parts = [part for line in rows for part in np.hsplit(line, SHEET_SIDE)]
-        scores = [
-            (
-                _covering(segment(photo, options.preset).cut(REGIONS_A_PHOTO), truth),
-                _covering(part if part.shape == truth.shape else part.T, truth),
-            )
-            for photo, part, truth in zip(some, parts, truths[first:], strict=False)
-        ]
-        alone, together = map(float, np.mean(scores, axis=0))
+        picture = mosaic(photos[first : first + count], SHEET_SIDE)
+        result = segment(picture, options.preset)
+        singles = [segment(photo, options.preset).cut(REGIONS_A_PHOTO) for photo in _parts(picture)]
+        alone, together = (
+            float(np.mean(list(map(_covering, parts, truths[first:]))))
+            for parts in (singles, _parts(result.cut(count * REGIONS_A_PHOTO)))
+        )
         title = f"Photos {first + 1} to {first + count}"
         row(title, alone, together, alone - together, result.cut(MANY).max())
 
