@@ -1,6 +1,7 @@
 """Time whole commands, from start to exit, and each output kind through Python."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import imageio.v3 as imageio
 from common import enlarged, heading, mosaic, parser, photo_paths, read_photos, row
@@ -47,8 +49,11 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 NEW_FOLDER = "NEW"
 
 
-def measure(title: str, *command: object, runs: int = 1) -> None:
-    """Print the median time and peak memory. The argument NEW is a fresh folder each time."""
+def measure(title: str, *command: object, runs: int = 1, unit: float | None = None) -> float:
+    """Print the median time and peak memory. The argument NEW is a fresh folder each time.
+
+    With a ``unit``, the time is also given as a multiple of it; 0 stands for the time itself.
+    """
     results = []
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as folder:
@@ -56,21 +61,38 @@ def measure(title: str, *command: object, runs: int = 1) -> None:
             printed = subprocess.check_output([sys.executable, "-c", MEASURE_SCRIPT, *words])
         results.append([float(word) for word in printed.split()])
     seconds, kilobytes = map(statistics.median, zip(*results, strict=True))
-    row(title, f"{seconds:.2f}", f"{kilobytes / 1024:,.0f}")
+    multiple = [] if unit is None else [f"{seconds / (unit or seconds):.2f}"]
+    row(title, f"{seconds:.2f}", f"{kilobytes / 1024:,.0f}", *multiple)
+    return seconds
 
 
 def run(title: str, *arguments: object, runs: int = 1) -> None:
     measure(title, MULTISEG, "run", "-o", NEW_FOLDER, *arguments, runs=runs)
 
 
+def start(options: argparse.Namespace, scratch: Path) -> None:
+    """A newcomer's first commands, from an empty kernel cache, and then later runs."""
+    heading("Starting, on one BSDS photo", "s", "MB", "× the script")
+    photo, out = photo_paths(options)[0], scratch / "first"
+    truth = options.data / "groundTruth" / options.split / f"{photo.stem}.mat"
+    script = sys.executable, "-c", FELZENSZWALB_SCRIPT
+    unit = measure("A `felzenszwalb` script", *script, photo, NEW_FOLDER, runs=11, unit=0)
+    measure("`--help`", MULTISEG, "--help", runs=7, unit=unit)
+    with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / "kernels")):
+        for words in (
+            ("run", "-o", out, photo),
+            ("cut", "-k", 5, "-o", NEW_FOLDER, out),
+            ("report", out),
+            ("eval", out, truth),
+        ):
+            measure(f"The first `{words[0]}`", MULTISEG, *words, unit=unit)
+        measure("Later `run`s", MULTISEG, "run", "-o", NEW_FOLDER, photo, runs=11, unit=unit)
+
+
 def single(options: argparse.Namespace, scratch: Path) -> None:
     heading("One BSDS photo", "s", "MB")
-    photo = photo_paths(options)[0]
-    measure("`--help`", MULTISEG, "--help", runs=7)
-    script = sys.executable, "-c", FELZENSZWALB_SCRIPT
-    measure("A `felzenszwalb` script", *script, photo, NEW_FOLDER, runs=7)
     for name in preset_names():
-        run(f"`run --preset {name}`", "--preset", name, photo, runs=7 if name == "swa" else 3)
+        run(f"`run --preset {name}`", "--preset", name, photo_paths(options)[0], runs=3)
 
 
 def batch(options: argparse.Namespace, scratch: Path) -> None:
@@ -160,7 +182,7 @@ def _stages_of(path: Path, scratch: Path, runs: int) -> dict[str, str]:
     return {name: _milliseconds(action, runs) for name, action in actions.items()}
 
 
-PARTS = {part.__name__: part for part in (single, batch, large, stages)}
+PARTS = {part.__name__: part for part in (start, single, batch, large, stages)}
 
 
 def main() -> None:
