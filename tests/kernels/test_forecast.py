@@ -15,13 +15,16 @@ import pytest
 from multiseg_cli.engines.swa.graph import Sparse, add_distances
 from multiseg_cli.kernels import forecast
 from multiseg_cli.kernels.forecast import FORECAST, Call, calls_with
+from multiseg_cli.presets import preset_names
 
 SAMPLES = Path(__file__).parents[2] / "sample_images"
-PRESETS = ("swa", "swa-best", "swa-classic", "swa-paper", "average-cuts", "average-cuts-paper")
+# Counting needs its own picture, and the kernels of swa-max are among those of swa-best.
+PRESETS = [name for name in preset_names() if name not in ("swa-objects", "swa-max")]
 # By the name that the command looks itself up under. Those with a comma are found by their kernels.
 COMMANDS = {
     "run": "run small.jpg -o out; cut -k 5 out -o cut; report out",  # These add one small kernel.
-    "run, shrunk": "run photo.jpg",
+    "run, larger": "run photo.jpg",
+    "run, tiled": "run large.jpg",
     **{f"run {name}": f"run --preset {name} small.jpg" for name in PRESETS},
     "run swa-objects": "run --preset swa-objects nuclei.png -o counted",
     "cut": "cut -k 6 out -o recut",
@@ -46,6 +49,7 @@ finally:
 def record(folder):
     photo = PIL.Image.open(SAMPLES / "coffee.jpg")
     photo.save(folder / "photo.jpg")
+    photo.resize((1500, 1000)).save(folder / "large.jpg")
     photo.resize((481, 321)).save(folder / "small.jpg")
     PIL.Image.open(SAMPLES / "nuclei.png").save(folder / "nuclei.png")
     users = defaultdict(list)
