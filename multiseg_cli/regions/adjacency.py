@@ -48,65 +48,63 @@ def region_sums(labels: Ints, count: int, planes: Floats) -> Doubles:
 
 
 def _group_cracks(labels: Ints, cracks: Ints, count: int) -> Borders:
-    room = 4 * count + 1  # Enough for a planar graph and a ground.
-    while len(pairs := _name_borders(labels.reshape(-1), cracks, count, room)) == room:
+    room = 4 * int(count) + 1  # Enough for a planar graph and a ground.
+    while True:
+        bits = room.bit_length() + 2
+        slots, pairs = np.full(1 << bits, -1, np.int32), np.empty((room, 2), np.int32)
+        found = _name_borders(labels.reshape(-1), cracks, count, bits, slots, pairs)
+        if found < room:
+            return Borders(pairs[:found], cracks)
         room *= 4
-    return Borders(pairs, cracks)
 
 
-@kernel
 def _find_cracks(labels: Ints) -> Ints:
-    depth, height, width = labels.shape
-    rows = labels.reshape(depth * height, width)
-    total = 0
-    for y in range(len(rows)):
-        total += _count_changes(rows[y], rows[y, 1:])
-        total += _count_changes(rows[y], rows[min(y + 1, len(rows) - 1)])
-        if y + height < len(rows):
-            total += _count_changes(rows[y], rows[y + height])
-    cracks = np.empty((total + 1, 3), np.int32)
+    flat, (_, height, width) = labels.reshape(-1), labels.shape
+    steps = (1, width, height * width) if flat.size else ()
+    most = sum(np.count_nonzero(flat[step:] != flat[:-step]) for step in steps)
+    cracks = np.empty((most + 1, 3), np.int32)
+    return cracks[: _list_cracks(flat, *labels.shape, cracks)]
+
+
+@kernel(borrows=True)
+def _list_cracks(labels: Ints, depth: int, height: int, width: int, cracks: Ints) -> np.uint64:
+    """Row by row: along it, to the row below, and to the next slice."""
     found = np.uint64(0)
-    for y in range(len(rows)):
-        row, start = rows[y], y * width
-        found = _list_changes(row, row[1:], start, 1, cracks, found)
-        if (y + 1) % height:
-            found = _list_changes(row, rows[y + 1], start, width, cracks, found)
-        if y + height < len(rows):
-            found = _list_changes(row, rows[y + height], start, height * width, cracks, found)
-    return cracks[:found]
+    for y in range(depth * height):
+        for axis in range(3):
+            if axis == 0:
+                step, length = 1, width - 1
+            elif axis == 1:
+                step, length = width, width if (y + 1) % height else 0
+            else:
+                step, length = height * width, width if y < (depth - 1) * height else 0
+            found = _list_changes(labels, y * width, length, step, cracks, found)
+    return found
 
 
-@kernel(inline=True, borrows=True)
-def _count_changes(row: Ints, other: Ints) -> int:
-    total = 0
-    for x in range(len(other)):
-        total += row[x] != other[x]
-    return total
-
-
-@kernel(inline=True, borrows=True)
+@kernel(borrows=True)
 def _list_changes(
-    row: Ints, other: Ints, start: int, step: int, cracks: Ints, found: np.uint64
+    labels: Ints, start: int, length: int, step: int, cracks: Ints, found: np.uint64
 ) -> np.uint64:
-    for x in range(len(other)):
+    row, other = labels[start : start + length], labels[start + step :]
+    for x in range(len(row)):
         # Always written and only sometimes kept: a branch here would be unpredictable.
         cracks[found, 0], cracks[found, 1] = start + x, start + x + step
         found += np.uint64((row[x] != other[x]) & (row[x] != 0) & (other[x] != 0))
     return found
 
 
-@kernel
-def _name_borders(labels: Ints, cracks: Ints, count: int, room: int) -> Ints:
-    """Fill in each crack's border through a hash table, and return the borders' labels.
+@kernel(borrows=True)
+def _name_borders(
+    labels: Ints, cracks: Ints, count: int, bits: int, slots: Ints, pairs: Ints
+) -> int:
+    """Fill in each crack's border through a hash table, and count the borders' ``pairs`` of labels.
 
-    It stops once they fill the ``room``.
+    It stops once those are full.
     """
-    pairs = np.empty((room, 2), np.int32)
-    bits = int(np.log2(len(pairs))) + 3
-    slots = np.full(1 << bits, -1, np.int32)
     found = 0
-    for crack in cracks:
-        one, other = labels[np.uint32(crack[0])], labels[np.uint32(crack[1])]
+    for i in range(len(cracks)):
+        one, other = labels[np.uint32(cracks[i, 0])], labels[np.uint32(cracks[i, 1])]
         low, high = min(one, other), max(one, other)
         slot = (np.uint64(low * (count + 1) + high) * GOLDEN_MULTIPLIER) >> np.uint64(64 - bits)
         while slots[slot] >= 0 and (pairs[slots[slot], 0] != low or pairs[slots[slot], 1] != high):
@@ -116,8 +114,8 @@ def _name_borders(labels: Ints, cracks: Ints, count: int, room: int) -> Ints:
                 break
             slots[slot], pairs[found, 0], pairs[found, 1] = found, low, high
             found += 1
-        crack[2] = slots[slot]
-    return pairs[:found]
+        cracks[i, 2] = slots[slot]
+    return found
 
 
 @kernel

@@ -25,21 +25,33 @@ def models_from_sums(sums: Floats | Doubles) -> Floats:
     return means.astype(np.float32, order="C")
 
 
-@kernel(reorder=True)
 def snap(labels: Ints, planes: Floats, valid: Mask, models: Floats, keep_topology: bool) -> None:
     """Give each border pixel to the neighbouring region that it resembles most, in place.
 
     A border moves by at most one pixel. With ``keep_topology``, every region stays connected and
     keeps its neighbours, so a hierarchy over the regions still holds.
     """
+    ring, waiting = np.empty(8, np.int32), np.empty((2, labels.shape[1] + 1), np.int32)
+    _snap(labels, planes, valid, models, keep_topology, ring, waiting)
+
+
+@kernel(reorder=True, borrows=True)
+def _snap(
+    labels: Ints,
+    planes: Floats,
+    valid: Mask,
+    models: Floats,
+    keep_topology: bool,
+    ring: Ints,
+    waiting: Ints,
+) -> None:
     height, width = labels.shape
-    ring = np.empty(8, np.int32)
-    waiting, counts = np.empty((2, width + 1), np.int32), np.zeros(2, np.int64)
-    counts[0] = _list_border(labels, 0, valid[0], waiting[0])
-    for y in range(height):
+    listed = 0
+    for y in range(-1, height):
+        count = listed
         if y + 1 < height:  # Listed before this row changes, or a border could run away downward.
-            counts[~y & 1] = _list_border(labels, y + 1, valid[y + 1], waiting[~y & 1])
-        for place in range(counts[y & 1]):
+            listed = _list_border(labels, y + 1, valid[y + 1], waiting[~y & 1])
+        for place in range(count):
             x = waiting[y & 1, place]
             framed = y == 0 or x == 0 or y == height - 1 or x == width - 1
             for i in range(8):
@@ -55,13 +67,13 @@ def snap(labels: Ints, planes: Floats, valid: Mask, models: Floats, keep_topolog
 @kernel(borrows=True)
 def _list_border(labels: Ints, y: int, valid: Mask, found: Ints) -> np.int64:
     above, row, below = labels[max(y - 1, 0)], labels[y], labels[min(y + 1, len(labels) - 1)]
-    count, left = np.uint64(0), row[0]
+    count = np.uint64(0)
     for x in range(len(row)):
-        own, right = row[x], row[np.uint64(min(x + 1, len(row) - 1))]
-        found[count] = x
-        differs = (own ^ above[x]) | (own ^ below[x]) | (own ^ left) | (own ^ right)
-        count += np.uint64((differs != 0) & valid[x])
-        left = own
+        if valid[x]:
+            own, left = row[x], row[np.uint64(max(x - 1, 0))]
+            right, found[count] = row[np.uint64(min(x + 1, len(row) - 1))], x
+            differs = (own ^ above[x]) | (own ^ below[x]) | (own ^ left) | (own ^ right)
+            count += np.uint64(differs != 0)
     return np.int64(count)
 
 
@@ -70,12 +82,12 @@ def _best_label(ring: Ints, own: int, planes: Floats, y: int, x: int, models: Fl
     best, most, tried = own, np.float32(0), own
     for side in range(0, 8, 2):
         other = ring[side]
-        if other in (own, tried) or other == 0:
+        if (other == own) | (other == tried) | (other == 0):
             continue
         tried, votes, closer = other, 0, np.float32(0)
         mine, theirs = models[np.uint32(own)], models[np.uint32(other)]
         for i in range(8):
-            votes += int(ring[i] == other) - int(ring[i] == own)
+            votes += np.int64(ring[i] == other) - np.int64(ring[i] == own)
         for c in range(len(planes)):
             closer += (planes[c, y, x] - mine[c]) ** 2 - (planes[c, y, x] - theirs[c]) ** 2
         gain = closer / (mine[len(planes)] + theirs[len(planes)]) + SMOOTHNESS * np.float32(votes)
@@ -91,10 +103,11 @@ def _can_leave(ring: Ints, own: int, new: int) -> bool:
         continued = ring[side + 1] == own and ring[(side + 2) & 7] == own
         arcs += ring[side] == own and not continued
         other = ring[side]
-        if other not in (own, new) and other != 0:
+        if (other != own) & (other != new) & (other != 0):
             touches = False
             for i in range(8):
-                touches |= ring[i] == other and own in (ring[(i + 1) & 7], ring[(i + 7) & 7])
+                is_beside = (ring[(i + 1) & 7] == own) | (ring[(i + 7) & 7] == own)
+                touches |= (ring[i] == other) & is_beside
             if not touches:
                 return False
     return arcs == 1

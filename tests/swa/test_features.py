@@ -99,11 +99,11 @@ def test_features_are_what_their_names_say(seed):
     rng = np.random.default_rng(seed)
     leaves = measure.label(patchwork(seed, SHAPE)[1], connectivity=1).astype(np.int32)
     lightness, a, b, gradient, edge = rng.random((5, *SHAPE), np.float32)
-    lab, top, left = np.stack([lightness, a - 0.5, b / 2 - 0.2]), seed, 3 - seed
+    lab = np.stack([lightness, a - 0.5, b / 2 - 0.2])
     blocks = rng.random((14, 18, OUTPUTS), np.float32)
-    outputs = blocks.repeat(2, 0).repeat(2, 1)[top:, left:][: SHAPE[0], : SHAPE[1]]
+    outputs = blocks.repeat(2, 0).repeat(2, 1)[: SHAPE[0], : SHAPE[1]]
 
-    response, borders = Response(edge, blocks, top, left), find_borders(leaves, leaves.max())
+    response, borders = Response(edge, blocks), find_borders(leaves, leaves.max())
     regions = f.sum_regions(leaves, int(leaves.max()), lab, gradient, response)
     sums, saliency = f.sum_borders(borders, gradient, response), rng.random(len(borders.pairs))
     sums[:, f.SALIENCY] = saliency * sums[:, LENGTH]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.arrays import Bytes, Floats, Ints
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY, OUTPUTS
 from multiseg_cli.engines.swa.learned.response import Response
 from multiseg_cli.kernels import kernel
-from multiseg_cli.kernels.lanes import add_scaled
+from multiseg_cli.kernels.lanes import add_scaled, aligned_zeros
 from multiseg_cli.regions.adjacency import Borders
 from multiseg_cli.regions.merging import AREA, LENGTH, Merger
 
@@ -48,33 +48,42 @@ LONGEST_BORDER = np.float32(2000)
 LARGEST_AREA = np.float32(1e5)  # Beyond what was fitted on, more area tells nothing.
 
 
-@kernel(reorder=True)
 def sum_regions(
     leaves: Ints, count: int, lab: Floats, gradient: Floats, response: Response
 ) -> Floats:
+    sums, width = aligned_zeros(count + 1, REGION_COLUMNS), leaves.shape[1]
+    values, bins = aligned_zeros(width, NETWORK), np.empty((3, width), np.uint8)
+    _sum_regions(leaves, lab, gradient, response, values, bins, sums)
+    return sums
+
+
+@kernel(reorder=True, borrows=True)
+def _sum_regions(
+    leaves: Ints,
+    lab: Floats,
+    gradient: Floats,
+    response: Response,
+    values: Floats,
+    bins: Bytes,
+    sums: Floats,
+) -> None:
+    """Each row is worked out in vector loops, then added to its leaves 16 columns at a time."""
     height, width = leaves.shape
-    sums = np.zeros((count + 1, REGION_COLUMNS), np.float32)
-    # A row of pixels is worked out in vector loops, then added to its leaves 16 columns at a time.
-    values, bins = np.zeros((width, NETWORK), np.float32), np.empty((3, width), np.uint8)
     for y in range(height):
-        lightness, a, b, slope, edge = (
-            lab[0, y],
-            lab[1, y],
-            lab[2, y],
-            gradient[y],
-            response.edge[y],
-        )
         for x in range(width):
-            bins[0, x] = _bin(lightness[x] * np.float32(BINS))
-            bins[1, x] = BINS + _bin(a[x] * np.float32(CHROMA_BINS_PER_UNIT) + np.float32(3.5))
-            bins[2, x] = 2 * BINS + _bin(b[x] * np.float32(CHROMA_BINS_PER_UNIT) + np.float32(3.5))
+            lightness, a, b = lab[0, y, x], lab[1, y, x], lab[2, y, x]
+            bins[0, x] = _bin(lightness * np.float32(BINS))
+            bins[1, x] = BINS + _bin(a * np.float32(CHROMA_BINS_PER_UNIT) + np.float32(3.5))
+            bins[2, x] = 2 * BINS + _bin(b * np.float32(CHROMA_BINS_PER_UNIT) + np.float32(3.5))
         for x in range(width):
-            values[x, AREA], values[x, ROW], values[x, COLUMN] = 1, y, x
-            values[x, LAB], values[x, LAB + 1], values[x, LAB + 2] = lightness[x], a[x], b[x]
-            values[x, SQUARE] = lightness[x] ** 2 + a[x] ** 2 + b[x] ** 2
-            values[x, LIGHTNESS_SQUARE], values[x, EDGE] = lightness[x] ** 2, edge[x]
-            values[x, GRADIENT], values[x, ROOT_GRADIENT] = slope[x], np.sqrt(slope[x])
-            values[x, FRAME] = y == 0 or y == height - 1 or x == 0 or x == width - 1
+            lightness, a, b = lab[0, y, x], lab[1, y, x], lab[2, y, x]
+            slope, edge, row = gradient[y, x], response.edge[y, x], values[x]
+            row[AREA], row[ROW], row[COLUMN] = 1, y, x
+            row[LAB], row[LAB + 1], row[LAB + 2] = lightness, a, b
+            row[SQUARE] = lightness**2 + a**2 + b**2
+            row[LIGHTNESS_SQUARE], row[EDGE] = lightness**2, edge
+            row[GRADIENT], row[ROOT_GRADIENT] = slope, np.sqrt(slope)
+            row[FRAME] = (y == 0) | (y == height - 1) | (x == 0) | (x == width - 1)
         blocks = response.blocks[y >> 1]
         for x in range(width):
             leaf = np.uint32(leaves[y, x])
@@ -83,7 +92,6 @@ def sum_regions(
             add_scaled(sums, leaf * REGION_COLUMNS + NETWORK, blocks, block, 1)
             for c in range(3):
                 sums[leaf, HISTOGRAMS + bins[c, x]] += np.float32(1)
-    return sums
 
 
 @kernel(inline=True, borrows=True)
@@ -91,29 +99,31 @@ def _bin(position: np.float32) -> np.int32:
     return np.int32(min(max(position, np.float32(0)), np.float32(BINS - 1)))
 
 
-@kernel(reorder=True)
 def sum_borders(borders: Borders, gradient: Floats, response: Response) -> Floats:
     """Every column but SALIENCY, which needs the pyramid."""
     sums = np.zeros((len(borders.pairs), BORDER_COLUMNS), np.float32)
-    edge, slope, width = (
-        response.edge.reshape(-1),
-        gradient.reshape(-1),
-        np.uint32(gradient.shape[1]),
-    )
-    for i in range(len(borders.cracks)):
-        one, other = np.uint32(borders.cracks[i, 0]), np.uint32(borders.cracks[i, 1])
-        border, high = np.uint32(borders.cracks[i, 2]), max(edge[one], edge[other])
+    edge, slope = response.edge.reshape(-1), gradient.reshape(-1)
+    _sum_borders(borders.cracks, edge, slope, response.blocks, np.uint32(gradient.shape[1]), sums)
+    return sums
+
+
+@kernel(reorder=True, borrows=True)
+def _sum_borders(
+    cracks: Ints, edge: Floats, slope: Floats, blocks: Floats, width: np.uint32, sums: Floats
+) -> None:
+    for i in range(len(cracks)):
+        one, other = np.uint32(cracks[i, 0]), np.uint32(cracks[i, 1])
+        border, high = np.uint32(cracks[i, 2]), max(edge[one], edge[other])
         y, x = one // width, one % width
         sums[border, LENGTH] += np.float32(1)
         sums[border, HIGH_SIDE] += high
         sums[border, LOW_SIDE] += min(edge[one], edge[other])
         sums[border, ROOT_EDGE] += np.sqrt(high)
-        sums[border, BORDER_NEARBY] += response.blocks[np.uint32(y >> 1), np.uint32(x >> 1), NEARBY]
+        sums[border, BORDER_NEARBY] += blocks[np.uint32(y >> 1), np.uint32(x >> 1), NEARBY]
         sums[border, BORDER_GRADIENT] += np.float32(5) * (slope[one] + slope[other])
         sums[border, UPRIGHT] += np.float32(other - one == 1)
         for step in range(len(EDGE_STEPS)):
             sums[border, ABOVE + step] += np.float32(high > np.float32(EDGE_STEPS[step]))
-    return sums
 
 
 @kernel(inline=True, reorder=True, borrows=True)

@@ -59,7 +59,7 @@ def _packed(network: Network, index: int, arrange: Callable[[Floats], Floats]) -
 @kernel(borrows=True)
 def _clear_frame(target: Floats) -> None:
     for y in range(target.shape[0]):
-        step = 1 if y in (0, target.shape[0] - 1) else target.shape[1] - 1
+        step = target.shape[1] - 1 if 0 < y < target.shape[0] - 1 else 1
         for x in range(0, target.shape[1], step):
             for c in range(target.shape[2]):
                 target[y, x, c] = 0

@@ -9,26 +9,32 @@ from multiseg_cli.engines.swa.learned.features import (
     describe_border,
     profile_region,
 )
-from multiseg_cli.engines.swa.learned.scorer import Scorer, enqueue_tile, make_tile
+from multiseg_cli.engines.swa.learned.scorer import Scorer, Tile, empty_tile, enqueue_tile
 from multiseg_cli.engines.swa.learned.tiles import TILE
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.merging import (
     GROWN,
     MERGED,
+    STALE,
     Merger,
     merge_cheapest,
-    stale_borders,
 )
 
 
-@kernel(reorder=True)
 def merge_by_score(merger: Merger, scorer: Scorer, until: int) -> None:
     """Merge until ``until`` merges are made, or no border is left."""
-    profiles, tile = _profiles(merger), make_tile(FEATURES)
+    profiles = np.zeros((len(merger.regions), PROFILE_COLUMNS), np.float32)
+    _merge_by_score(merger, scorer, until, profiles, empty_tile(FEATURES))
+
+
+@kernel(reorder=True, borrows=True)
+def _merge_by_score(
+    merger: Merger, scorer: Scorer, until: int, profiles: Floats, tile: Tile
+) -> None:
+    _profile_all(merger, profiles)
     while merger.counts[MERGED] < until:
-        stale = stale_borders(merger)
-        for start in range(0, len(stale), TILE):
-            borders = stale[start : start + TILE]
+        for start in range(0, merger.counts[STALE], TILE):
+            borders = merger.stale[start : min(start + TILE, merger.counts[STALE])]
             for i in range(len(borders)):
                 describe_border(merger, profiles, borders[i], tile.features[i])
             enqueue_tile(merger, scorer, tile, borders)
@@ -39,15 +45,15 @@ def merge_by_score(merger: Merger, scorer: Scorer, until: int) -> None:
 
 @kernel
 def describe_borders(merger: Merger, borders: Ints) -> Floats:
-    profiles, features = _profiles(merger), np.zeros((len(borders), FEATURES), np.float32)
+    profiles = np.zeros((len(merger.regions), PROFILE_COLUMNS), np.float32)
+    features = np.zeros((len(borders), FEATURES), np.float32)
+    _profile_all(merger, profiles)
     for i in range(len(borders)):
         describe_border(merger, profiles, borders[i], features[i])
     return features
 
 
-@kernel
-def _profiles(merger: Merger) -> Floats:
-    profiles = np.zeros((len(merger.regions), PROFILE_COLUMNS), np.float32)
+@kernel(borrows=True)
+def _profile_all(merger: Merger, profiles: Floats) -> None:
     for region in range(1, len(profiles)):
         profile_region(merger, region, profiles[region])
-    return profiles

@@ -53,10 +53,12 @@ def merged_heights(merger: Merger, half_probability: float, steepness: float) ->
     return heights_of(odds, half_probability / (1 - half_probability), steepness)
 
 
-@kernel
-def make_tile(features: int) -> Tile:
+def empty_tile(features: int) -> Tile:
     inner, outer = np.empty((TILE, HIDDEN[0]), np.float32), np.empty((TILE, HIDDEN[1]), np.float32)
     return Tile(np.zeros((TILE, features), np.float32), inner, outer)
+
+
+make_tile = kernel(empty_tile)  # For other kernels to call
 
 
 @kernel(reorder=True)
