@@ -53,9 +53,9 @@ def draw(path: Path, megapixels: float) -> int:
 def run(path: Path, preset: str, *options: str) -> tuple[Path, list[str]]:
     """The output folder, and the whole process's peak memory, time, CPU time and count."""
     folder = path.with_name(f"{path.name}-{preset}")
-    command = "-m", "multiseg_cli", "run", path, "--preset", preset, "-o", folder, *options
+    command = ["-m", "multiseg_cli", "run", str(path), "--preset", preset, "-o", str(folder)]
     start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
+    child = subprocess.Popen([sys.executable, *command, *options], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{preset} failed")

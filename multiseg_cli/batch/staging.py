@@ -10,10 +10,14 @@ from typing import Any
 
 from multiseg_cli.batch.request import Cut, Request, Targets, describe_limits
 from multiseg_cli.files.result import Result
+from multiseg_cli.files.write.kinds import DEFAULT_KINDS, Kind
 from multiseg_cli.files.write.volumes import VOLUME_KINDS
 from multiseg_cli.files.write.windowed import WINDOWED_KINDS
 from multiseg_cli.image.rasters import Raster
+from multiseg_cli.kernels.cores import map_on_cores
 from multiseg_cli.regions.segmentation import Segmentation
+
+LEAST_SHARED_PIXELS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,10 @@ def stage(
     shown = dataclasses.replace(result, metadata=metadata, simplify=request.simplify)
     for i, (cut, labelled) in enumerate(_cut(shown, cuts, request.min_size, log)):
         staged.cuts.append(cut)
-        staged.files.update(_write(labelled, targets, i, folder, log))
-    # Last, since a K-way cut learns as it is cut.
-    staged.files.update(_write(result, targets, None, folder, log))
+        shown_by: dict[int | None, Result] = {i: labelled}
+        if i == len(cuts) - 1:  # Not before, since a K-way cut learns as it is cut.
+            shown_by[None] = result
+        staged.files.update(_write(shown_by, targets, folder, log))
     return staged
 
 
@@ -87,15 +92,28 @@ def _cut(
 
 
 def _write(
-    result: Result, targets: Targets, which_cut: int | None, folder: Path, log: Log
+    results: dict[int | None, Result], targets: Targets, folder: Path, log: Log
 ) -> dict[str, Path]:
-    with log.timed("write"):
-        return {
-            f"{name}/{result.name}{file.name.removeprefix(name)}": file
-            for name, (kind, shown_cut) in targets.items()
-            if shown_cut == which_cut
-            for file in kind.write(folder / name, result)
-        }
+    """The targets that show one of these cuts. A large picture's usual kinds share the cores."""
+    tasks = [
+        (name, kind, result)
+        for cut, result in results.items()
+        for name, (kind, shown_cut) in targets.items()
+        if shown_cut == cut
+    ]
+
+    def write(task: tuple[str, Kind, Result]) -> dict[str, Path]:
+        name, kind, result = task
+        files = kind.write(folder / name, result)
+        return {f"{name}/{result.name}{file.name.removeprefix(name)}": file for file in files}
+
+    side_by_side = all(
+        kind.name in DEFAULT_KINDS and result.valid.size >= LEAST_SHARED_PIXELS
+        for _, kind, result in tasks
+    )
+    with log.timed("write"):  # The dump is last and takes longest, so it starts first.
+        written = map_on_cores(write, tasks[::-1])[::-1] if side_by_side else map(write, tasks)
+        return {path: file for files in written for path, file in files.items()}
 
 
 def _without_small_regions(segmentation: Segmentation, min_size: int) -> Segmentation:

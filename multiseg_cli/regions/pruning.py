@@ -10,6 +10,7 @@ from multiseg_cli.image.rasters import Array, map_strips
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.ancestry import joining_merge, link_leaves, merges_across
+from multiseg_cli.regions.grouping import join_pairs
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
 from multiseg_cli.regions.pieces import find_root, label_pieces
 from multiseg_cli.regions.properties import areas
@@ -25,7 +26,7 @@ def prune_hierarchy(hierarchy: Hierarchy, min_size: int) -> Hierarchy:
     bridges = _bridges(merges, leaf_count, _borders_by_length(hierarchy.leaves))
     sizes = areas(hierarchy.leaves, leaf_count)
     kept = _has_two_large_sides(merges, sizes, min(min_size, hierarchy.leaves.size + 1))
-    new_leaf = _renumber(_join(bridges[~kept], leaf_count))
+    new_leaf, _ = join_pairs(bridges[~kept], leaf_count)
     new_count = int(new_leaf.max())
     new_merges, _ = merges_across(new_leaf[bridges[kept]], new_count)
     leaves = relabel(hierarchy.leaves, new_leaf)
@@ -85,16 +86,6 @@ def _has_two_large_sides(merges: Ints, leaf_sizes: Longs, min_size: int) -> Mask
         sizes[len(leaf_sizes) + i] = a + b
         kept[i] = min(a, b) >= min_size
     return kept
-
-
-@kernel
-def _join(pairs: Ints, count: int) -> Ints:
-    roots = np.arange(count + 1, dtype=np.int32)
-    for i in range(len(pairs)):
-        roots[find_root(roots, pairs[i, 0])] = find_root(roots, pairs[i, 1])
-    for node in range(count + 1):
-        roots[node] = find_root(roots, node)
-    return roots
 
 
 @kernel

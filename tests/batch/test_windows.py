@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import rasterio
 import tifffile
-from batch.harness import files, multiseg, record
+from batch.harness import blocks, files, multiseg, record, run, save
 from scenes import discs, patchwork, to_bytes
 
 from multiseg_cli.batch import windowing
@@ -147,10 +147,21 @@ def test_a_refusal_keeps_the_earlier_result_and_under_the_limit_there_is_none(
 def test_limits_of_memory_disk_and_the_user(by_windows, monkeypatch):
     save_slide()
     by_windows()
-    run = "run", "a.tif", "-o", "out"
-    assert "past the limit of 0.02" in multiseg(*run, "--max-megapixels", 0.02, status=1).stderr
+    command = "run", "a.tif", "-o", "out"
+    assert "past the limit of 0.02" in multiseg(*command, "--max-megapixels", 0.02, status=1).stderr
     usage = shutil.disk_usage(".")._replace(free=100_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    assert "for scratch files" in multiseg(*run, status=1).stderr
+    assert "for scratch files" in multiseg(*command, status=1).stderr
     monkeypatch.setattr("multiseg_cli.batch.machine.allowed_memory", lambda: 50_000)
-    assert "past the limit of 0.025" in multiseg(*run, "--dry-run").stdout
+    assert "past the limit of 0.025" in multiseg(*command, "--dry-run").stdout
+
+
+def test_a_large_pictures_outputs_are_the_same_when_written_side_by_side():
+    save("a.tif", blocks(cell=300))
+    for threads in 1, 3:
+        run("a.tif", "-k", "2,5", "-j", threads, "-o", threads)
+    for name in record("1", "a")["outputs"]:
+        assert Path("1", name).read_bytes() == Path("3", name).read_bytes() or "pyramid" in name
+    multiseg("cut", "3", "-k", 5, "-o", "again")
+    labels = tifffile.imread("again/labels/a.tif")
+    assert labels.max() == 5 and np.array_equal(labels, tifffile.imread("1/labels-k5/a.tif"))

@@ -1,5 +1,6 @@
 """A TIFF that is kept on disk is the very picture that it is in memory."""
 
+import imageio.v3 as iio
 import numpy as np
 import pytest
 import rasterio
@@ -7,6 +8,7 @@ import tifffile
 from scenes import patchwork
 
 from multiseg_cli.errors import InputError
+from multiseg_cli.files.read import layers
 from multiseg_cli.files.read.formats import tiff_pages
 from multiseg_cli.files.read.images import probe, read_source
 from multiseg_cli.files.source import ReadOptions
@@ -119,14 +121,30 @@ def test_options(tmp_path, compare, options):
 
 @pytest.mark.parametrize("mask", ["mask.png", "mask.tif", "lossy.tif"])
 def test_masks(tmp_path, compare, mask):
-    import imageio.v3 as iio
-
     FILES["nodata"](tmp_path / "a.tif")
     kept = np.uint8(255) * (np.indices(GREY.shape)[1] > 77)
     options = {"mask.tif": TILED, "lossy.tif": TILED | {"compression": "jpeg"}}.get(mask, {})
     (tifffile.imwrite if options else iio.imwrite)(tmp_path / mask, kept, **options)
     valid = compare(tmp_path / "a.tif", mask=tmp_path / mask).image.valid
     np.testing.assert_array_equal(valid, INSIDE & (kept > 0))
+
+
+def test_a_mask_of_another_size_is_refused_from_its_header(tmp_path, monkeypatch):
+    FILES["deflate"](tmp_path / "a.tif")
+    tifffile.imwrite(tmp_path / "mask.tif", GREY[:100], **TILED)
+    monkeypatch.delattr(layers, "read_frame")
+    options = ReadOptions(mask=tmp_path / "mask.tif")
+    with pytest.raises(InputError, match="is 203×100, the image 203×150"):
+        read_source(tmp_path / "a.tif", None, options, scratch=tmp_path)
+
+
+def test_a_slide_has_its_full_size_and_its_scanners_pixel_size(tmp_path, compare):
+    note = "Aperio Image Library v12\r\n203x150 JPEG/RGB Q=70|AppMag = 20|MPP = 0.4990"
+    with tifffile.TiffWriter(tmp_path / "a.svs") as file:
+        file.write(RGB, description=note, compression="jpeg", metadata=None, **TILED)
+        file.write(RGB[::8, ::8], description=note, metadata=None)
+    metadata = compare(tmp_path / "a.svs").metadata
+    assert (metadata.pixel_size, metadata.unit) == ((0.499, 0.499), "um")
 
 
 def test_a_frame_of_a_stack(tmp_path, compare):

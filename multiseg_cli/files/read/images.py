@@ -27,6 +27,7 @@ from multiseg_cli.image import Image, without_gaps
 from multiseg_cli.image.rasters import Raster, filled, pointwise, store
 from multiseg_cli.image.stack import Stack
 from multiseg_cli.image.stored import StoredImage
+from multiseg_cli.image.windows import corner_of
 
 DEFAULT_OPTIONS = ReadOptions()
 NO_SPACING = "has no step between slices, so its voxels count as cubes; give --pixel-size X,Y,Z"
@@ -104,7 +105,7 @@ def _read(
     metadata = decoded.metadata.sized(options.pixel_size)
     if scratch is not None and isinstance(decoded.pixels, Raster):
         stored = _stored(decoded, valid, options, scratch)
-        corner = stored.window(slice(0, 1), slice(0, 1))
+        corner = corner_of(stored)
         notes = decoded.notes
         return Source(corner, decoded.pixels, origin, metadata, notes, all_channels, stored=stored)
     edges = None if options.edges is None else read_edges(options.edges, frame, options, shape)

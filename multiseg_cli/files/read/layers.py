@@ -39,16 +39,19 @@ def read_layer(
 ) -> Frame:
     """Read a mask or boundary map: one for all of a stack's frames, or one for each."""
     try:
-        if frame is not None and read_header(path, volume=options.volume).frames == 1:
+        header = read_header(path, volume=options.volume) if frame or scratch else None
+        if header and header.frames == 1:
             frame = None
-        layer = read_frame(
-            path, frame, dataclasses.replace(options, channels=None), scratch=scratch
-        )
+        found = header[:2] if header and header.has_windows and scratch and not frame else shape
+        if found == shape:  # No limit keeps a larger one from filling the disk.
+            options = dataclasses.replace(options, channels=None)
+            layer = read_frame(path, frame, options, scratch=scratch)
+            found = layer.pixels.shape[:2]
     except InputError as error:
         hint = "; save it as a tiled TIFF" if scratch and "past the limit" in str(error) else ""
         raise InputError(f"the {role} {path}: {error}{hint}") from error
-    height, width = layer.pixels.shape[:2]
-    if (height, width) != shape:
+    if found != shape:
+        height, width = found
         raise InputError(f"the {role} {path} is {width}×{height}, the image {shape[1]}×{shape[0]}")
     return layer
 

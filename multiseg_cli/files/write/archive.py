@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 
 from multiseg_cli.files import atomic
-from multiseg_cli.image.rasters import Array, Raster, strips
+from multiseg_cli.image.rasters import STRIP_VALUES, Array, Raster, strips
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
@@ -23,10 +23,11 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 
 def _write_array(file: IO[bytes], array: Array) -> None:
-    if not isinstance(array, Raster):
+    """numpy would copy a large map, and cannot read one from disk."""
+    if not isinstance(array, Raster) and (array.ndim < 2 or array.size <= STRIP_VALUES):
         np.lib.format.write_array(file, array, allow_pickle=False)
         return
     header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
     np.lib.format.write_array_header_1_0(file, header)
     for strip in strips(array):
-        file.write(strip.values.data)
+        file.write(np.ascontiguousarray(strip.values).data)

@@ -68,7 +68,7 @@ def _segments(labels: Array, dtype: np.dtype[Any], rows: int, is_tiled: bool) ->
         part = labels[y : y + rows, x : x + columns]
         segment = np.zeros((rows, columns) if is_tiled else part.shape, dtype)
         segment[: len(part), : part.shape[1]] = part
-        return imagecodecs.deflate_encode(segment, 1)
+        return bytes(imagecodecs.deflate_encode(segment.tobytes(), 1))
 
     corners = itertools.product(range(0, height, rows), range(0, width, columns))
     return map_on_cores(encode, corners, most=AT_ONCE)

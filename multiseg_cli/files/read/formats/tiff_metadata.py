@@ -1,6 +1,7 @@
 """A TIFF's geo tags, nodata value and physical pixel size."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ NO_UNITS = ("", "pixel", "pixels")
 
 def read_metadata(file: Any, page: Any) -> Metadata:
     tags = maps.tags_of_page(page)
-    measured = None if tags else _ome_size(file) or _resolution(file, page)
+    measured = None if tags else _ome_size(file) or _aperio_size(page) or _resolution(file, page)
     plain = Metadata(is_tiff=True, geo_tags=tags or None, is_tiled=page.is_tiled)
     if measured is None or not all(0 < side < math.inf for side in measured[:2]):
         return plain
@@ -51,6 +52,11 @@ def _ome_size(file: Any) -> PixelSize | None:
     }
     depth = depths.pop() if len(depths) == 1 else None
     return PixelSize(float(width), float(height or width), depth, across)
+
+
+def _aperio_size(page: Any) -> PixelSize | None:
+    found = re.search(r"\|\s*MPP\s*=\s*(\d*\.?\d+)", page.description) if page.is_svs else None
+    return PixelSize(float(found[1]), float(found[1]), None, "um") if found else None
 
 
 def _spacing(value: Any, unit: Any, wanted: str) -> float | None:

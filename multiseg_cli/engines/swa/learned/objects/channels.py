@@ -10,7 +10,7 @@ from multiseg_cli.image import Image
 from multiseg_cli.image.exposure import find_exposure
 from multiseg_cli.image.rasters import Raster, map_strips, strip_rows
 from multiseg_cli.image.resample import fill_holes, shrink
-from multiseg_cli.image.windows import InMemory, Windowed
+from multiseg_cli.image.windows import InMemory, Windowed, corner_of
 
 BLOCK = 4
 # Averaging blocks leaves 1/BLOCK² of the variance of white noise, and most of that of objects.
@@ -34,7 +34,7 @@ def object_view(picture: Windowed) -> View:
 
 def _choose_view(picture: Windowed) -> View:
     """Leave out the channels of mere noise. Any but grey or RGB then show their brightest."""
-    corner = picture.window(slice(0, 1), slice(0, 1))
+    corner = corner_of(picture)
     telling = _with_structure(picture, len(corner.channels))
     if not telling:
         return lambda image: image.channels.mean(axis=0, keepdims=True)

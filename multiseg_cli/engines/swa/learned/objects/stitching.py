@@ -1,66 +1,55 @@
 """Joining the tiles of a large picture into one graph, in which no trace of their seams is left."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Longs
-from multiseg_cli.engines.swa.learned.objects.tile_merging import (
-    Merged,
-    add_up,
-    add_up_borders,
-    join_pairs,
-)
+from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.engines.swa.learned.objects.tile_merging import Graph, Merged, Seam
+from multiseg_cli.regions.grouping import add_up, add_up_borders, join_pairs
 
 
-class Stitched(NamedTuple):
-    """As ``Merged``, for the whole picture. Arrays by leaf or node have an entry for 0.
+def stitch(tiles: list[Merged]) -> tuple[Graph, list[Ints]]:
+    """A basin that both tiles see on both sides of a seam is one leaf. Others have a border.
 
-    ``leaf_of_part`` is the leaf of each tile's leaves, counted on from one tile to the next.
+    Also return, for each tile, the leaves that its own have become, from its leaf 1.
     """
+    graphs = [tile.graph for tile in tiles]
+    before = np.cumsum([0, *(len(graph.nodes) - 1 for graph in graphs)], dtype=np.int32)
+    nodes_before = np.cumsum([0, *(len(graph.regions) - 1 for graph in graphs)], dtype=np.int32)
+    across, is_shared, seam_sums = _match([tile.seam for tile in tiles], before)
 
-    leaf_of_part: Ints
-    starts: Longs
-    nodes: Ints
-    links: Ints
-    heights: Floats
-    regions: Floats
-    pairs: Ints
-    borders: Floats
+    leaf_of, _ = join_pairs(across[is_shared], int(before[-1]))
+    starts = np.full(leaf_of.max() + 1, np.iinfo(np.int64).max)
+    np.minimum.at(starts, leaf_of[1:], np.concatenate([graph.starts[1:] for graph in graphs]))
+
+    node_of = np.insert(_counted_on([graph.nodes[1:] for graph in graphs], nodes_before), 0, 0)
+    joined, _ = join_pairs(node_of[across[is_shared]], int(nodes_before[-1]))
+    nodes = np.zeros(len(starts), np.int32)
+    nodes[leaf_of] = joined[node_of]
+    regions = add_up(
+        joined, np.concatenate([graphs[0].regions, *(g.regions[1:] for g in graphs[1:])])
+    )
+
+    inside = _counted_on([graph.pairs for graph in graphs], before)
+    pairs = leaf_of[np.vstack([inside, across[~is_shared]])]
+    sums = np.concatenate([*(graph.borders for graph in graphs), seam_sums])
+    first, borders = add_up_borders(nodes[pairs], sums)
+    links = leaf_of[_counted_on([graph.links for graph in graphs], before)]
+    heights = np.concatenate([graph.heights for graph in graphs])
+    whole = Graph(starts, nodes, links, heights, regions, pairs[first], borders)
+    return whole, np.split(leaf_of[1:], before[1:-1])
 
 
-def stitch(tiles: list[Merged]) -> Stitched:
-    """A basin that both tiles see on both sides of a seam is one leaf. Others have a border."""
-    before = np.cumsum([0, *(len(tile.nodes) for tile in tiles)], dtype=np.int32)
-    nodes_before = np.cumsum([0, *(len(tile.regions) for tile in tiles)], dtype=np.int32)
-
-    def counted_on(arrays: list[Ints], offsets: Ints = before) -> Ints:
-        return np.concatenate([each + at for each, at in zip(arrays, offsets, strict=False)])
-
-    keys = np.concatenate([tile.seam.keys for tile in tiles])
+def _match(seams: list[Seam], before: Ints) -> tuple[Ints, Mask, Floats]:
+    """The leaves at each crack that both sides list, whether they are one, and if not its sums."""
+    keys = np.concatenate([seam.keys for seam in seams])
     order = np.argsort(keys, kind="stable")
     twice = np.flatnonzero(np.diff(keys[order]) == 0)
     sides = np.column_stack([order[twice], order[twice + 1]])
-    across = counted_on([tile.seam.leaves for tile in tiles])[sides]
-    is_shared = np.concatenate([tile.seam.is_shared for tile in tiles])[sides].all(axis=1)
-    seam_sums = np.concatenate([tile.seam.sums for tile in tiles])[sides[~is_shared]].mean(axis=1)
+    is_shared = np.logical_and(*np.concatenate([seam.is_shared for seam in seams])[sides.T])
+    sums = np.concatenate([seam.sums for seam in seams])[sides[~is_shared]].mean(axis=1)
+    return _counted_on([seam.leaves for seam in seams], before)[sides], is_shared, sums
 
-    leaf_of_part, _ = join_pairs(across[is_shared], int(before[-1]))
-    starts = np.full(leaf_of_part.max() + 1, np.iinfo(np.int64).max)
-    np.minimum.at(starts, leaf_of_part[1:], np.concatenate([tile.starts for tile in tiles]))
 
-    of_part = np.insert(counted_on([tile.nodes for tile in tiles], nodes_before), 0, 0)
-    joined, _ = join_pairs(of_part[across[is_shared]], int(nodes_before[-1]))
-    nodes = np.zeros(len(starts), np.int32)
-    nodes[leaf_of_part] = joined[of_part]
-    no_region = np.zeros((1, tiles[0].regions.shape[1]), np.float32)
-    regions = add_up(joined, np.concatenate([no_region, *(tile.regions for tile in tiles)]))
-
-    pairs = leaf_of_part[
-        np.vstack([counted_on([tile.pairs for tile in tiles]), across[~is_shared]])
-    ]
-    sums = np.concatenate([*(tile.borders for tile in tiles), seam_sums])
-    first, borders = add_up_borders(nodes[pairs], sums)
-    links = leaf_of_part[counted_on([tile.links for tile in tiles])]
-    heights = np.concatenate([tile.heights for tile in tiles])
-    return Stitched(leaf_of_part, starts, nodes, links, heights, regions, pairs[first], borders)
+def _counted_on(numbers: list[Ints], before: Ints) -> Ints:
+    """Each tile's numbers go on from the last of the tile before it."""
+    return np.concatenate([each + start for each, start in zip(numbers, before, strict=False)])

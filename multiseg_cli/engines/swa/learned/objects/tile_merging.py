@@ -22,8 +22,8 @@ from multiseg_cli.engines.swa.parameters import SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
 from multiseg_cli.image.windows import Tile
 from multiseg_cli.regions.adjacency import find_borders
-from multiseg_cli.regions.ancestry import merges_across
 from multiseg_cli.regions.ground import DEFAULT_HEIGHT, order_of_joining
+from multiseg_cli.regions.grouping import add_up, add_up_borders, join_pairs
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import AREA, LENGTH
 from multiseg_cli.regions.pieces import label_pieces, number_in_raster_order
@@ -44,8 +44,8 @@ class Seam(NamedTuple):
     sums: Floats
 
 
-class Merged(NamedTuple):
-    """Of leaves 1..n and nodes 1..m. Arrays by leaf or node start at 1, with no entry for 0.
+class Graph(NamedTuple):
+    """Leaves 1..n in nodes 1..m. Arrays by leaf or by node have an entry for 0.
 
     ``starts`` is the flat place in the picture of each leaf's first pixel, and ``nodes`` its node.
     ``links`` are touching leaves, which join at ``heights`` and make up the nodes. ``regions`` are
@@ -59,21 +59,22 @@ class Merged(NamedTuple):
     regions: Floats
     pairs: Ints
     borders: Floats
+
+
+class Merged(NamedTuple):
+    """``levels`` counts those of the tile's pyramid."""
+
+    graph: Graph
     seam: Seam
     levels: int
 
     @classmethod
     def empty(cls) -> "Merged":
-        places, numbers, pairs = (
-            np.empty(0, np.int64),
-            np.empty(0, np.int32),
-            np.empty((0, 2), np.int32),
-        )
-        regions, borders = (np.empty((0, n), np.float32) for n in (REGION_COLUMNS, BORDER_COLUMNS))
-        seam = Seam(places, numbers, np.empty(0, bool), borders)
-        return cls(
-            places, numbers, pairs, np.empty(0, np.float32), regions, pairs, borders, seam, 1
-        )
+        zero, pairs = np.zeros(1, np.int32), np.empty((0, 2), np.int32)
+        regions = np.zeros((1, REGION_COLUMNS), np.float32)
+        borders, places = np.empty((0, BORDER_COLUMNS), np.float32), zero.astype(np.int64)
+        graph = Graph(places, zero, pairs, np.empty(0, np.float32), regions, pairs, borders)
+        return cls(graph, Seam(places[:0], zero[:0], np.empty(0, bool), borders), 1)
 
 
 def merge_tile(
@@ -99,11 +100,11 @@ def merge_tile(
     pairs, leaves = measured.pairs, np.ascontiguousarray(parts[tile.inner])
     is_own = pairs[:, 1] <= own
     links, heights, nodes = _safe_merges(hierarchy, pairs[is_own], own)
-    regions = measured.regions[1 : own + 1]
+    regions = measured.regions[: own + 1]
     for column, span in zip((ROW, COLUMN), tile.window, strict=True):
         regions[:, column] += regions[:, AREA] * (span.start * maps.zoom)
     first_pairs, borders = add_up_borders(nodes[pairs[is_own]], measured.borders[is_own])
-    firsts = np.searchsorted(np.maximum.accumulate(leaves.reshape(-1)), np.arange(1, own + 1))
+    firsts = np.searchsorted(np.maximum.accumulate(leaves.reshape(-1)), np.arange(own + 1))
 
     is_crossing = (pairs[:, 0] <= own) & ~is_own
     ends, border = np.hsplit(cracks.cracks[is_crossing[cracks.cracks[:, 2]]], [2])
@@ -114,17 +115,16 @@ def merge_tile(
         is_shared=basins.flat[ends[:, 0]] == basins.flat[ends[:, 1]],
         sums=sums * (np.float32(maps.zoom) / sums[:, [LENGTH]]),
     )
-    return leaves, Merged(
+    graph = Graph(
         starts=in_picture(firsts, tile.core, width),
-        nodes=nodes[1:],
+        nodes=nodes,
         links=links,
         heights=heights,
-        regions=add_up(nodes[1:] - 1, regions),
+        regions=add_up(nodes, regions),
         pairs=pairs[is_own][first_pairs],
         borders=borders,
-        seam=seam,
-        levels=len(pyramid.levels),
     )
+    return leaves, Merged(graph, seam, len(pyramid.levels))
 
 
 def in_picture(places: Ints | Longs, window: tuple[slice, slice], width: int) -> Longs:
@@ -132,29 +132,6 @@ def in_picture(places: Ints | Longs, window: tuple[slice, slice], width: int) ->
     rows, columns = window
     y, x = np.divmod(places.astype(np.int64), columns.stop - columns.start)
     return (y + rows.start) * width + x + columns.start
-
-
-def add_up(groups: Ints | Longs, rows: Floats) -> Floats:
-    """The sum of the rows in each group, from 0."""
-    sums = np.zeros((groups.max(initial=-1) + 1, rows.shape[1]), np.float32)
-    for column in range(rows.shape[1]):
-        sums[:, column] = np.bincount(groups, rows[:, column])
-    return sums
-
-
-def add_up_borders(pairs: Ints, sums: Floats) -> tuple[Longs, Floats]:
-    """For each distinct pair of two different regions: the first row that has it, and its sums."""
-    rows = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
-    keys = np.sort(pairs[rows], axis=1).view(np.int64)[:, 0]
-    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[first], add_up(groups, sums[rows])
-
-
-def join_pairs(pairs: Ints, count: int) -> tuple[Ints, Ints]:
-    """The group of each of 0..count, numbered from 0, and the pairs that it took to join them."""
-    merges, used = merges_across(pairs, count)
-    joined = Hierarchy(np.empty((0, 0), np.int32), merges, np.zeros(len(used), np.float32), count)
-    return joined.leaf_labels(threshold=0), used
 
 
 def _cut_at_core(basins: Ints, count: int, tile: Tile) -> tuple[Ints, int, int]:

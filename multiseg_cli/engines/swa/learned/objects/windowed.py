@@ -16,13 +16,18 @@ from multiseg_cli.engines.swa.learned.objects.judging import sinking_heights
 from multiseg_cli.engines.swa.learned.objects.leaves import foot_of_sums, tone_of
 from multiseg_cli.engines.swa.learned.objects.merging import find_candidates
 from multiseg_cli.engines.swa.learned.objects.sizing import Sight, sight_of
-from multiseg_cli.engines.swa.learned.objects.stitching import Stitched, stitch
-from multiseg_cli.engines.swa.learned.objects.tile_merging import Merged, in_picture, merge_tile
+from multiseg_cli.engines.swa.learned.objects.stitching import stitch
+from multiseg_cli.engines.swa.learned.objects.tile_merging import (
+    Graph,
+    Merged,
+    in_picture,
+    merge_tile,
+)
 from multiseg_cli.engines.swa.learned.weights import Weights, load_weights
 from multiseg_cli.engines.swa.level import Pyramid
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid
-from multiseg_cli.image.windows import LeafStore, Tile, Windowed, tiles
+from multiseg_cli.image.windows import InMemory, LeafStore, Tile, Windowed, tiles
 from multiseg_cli.kernels.cores import map_on_cores
 from multiseg_cli.regions.ancestry import merges_across
 from multiseg_cli.regions.ground import choose_ground, link_to_ground, order_of_joining
@@ -31,7 +36,7 @@ from multiseg_cli.regions.merging import start_merging
 from multiseg_cli.regions.segmentation import Segmentation
 
 SIDE, MARGIN = 720, 16  # A tile and its margin are one tile of the network.
-TILES_AT_ONCE = 6  # Each takes about 130 MB.
+TILES_AT_ONCE = 6  # Of a picture on disk. Each takes about 130 MB.
 NOWHERE = np.iinfo(np.int64).max
 NO_PICTURE = np.empty((0, 0), np.int32)
 
@@ -45,21 +50,20 @@ def segment_windows(
     sight = sight_of(picture, object_view(picture), fitted)
     cover = tiles(picture.shape, round(SIDE / max(sight.zoom, 1)), MARGIN)
     measure = functools.partial(_measure, picture, sight, weights, parameters, leaves)
-    found = map_on_cores(measure, cover, most=TILES_AT_ONCE)
+    most = None if isinstance(picture, InMemory) else TILES_AT_ONCE
+    found = map_on_cores(measure, cover, most)
 
-    counts = [len(merged.nodes) for merged, _ in found]
     levels = max(merged.levels for merged, _ in found)
     ground_start = min(start for _, start in found)
-    whole = stitch([merged for merged, _ in found])
+    whole, parts = stitch([merged for merged, _ in found])
     del found
     hierarchy, numbers = _merge_and_judge(whole, ground_start, leaves, weights, fitted)
-    parts = np.split(numbers[whole.leaf_of_part[1:]], np.cumsum(counts)[:-1])
 
     def renumber(i: int) -> None:
-        table = np.concatenate([[0], parts[i], numbers[-1:]], dtype=np.int32)
+        table = np.concatenate([[0], numbers[parts[i]], numbers[-1:]], dtype=np.int32)
         leaves[cover[i].core] = relabel(np.ascontiguousarray(leaves[cover[i].core]), table)
 
-    map_on_cores(renumber, range(len(cover)), most=TILES_AT_ONCE)
+    map_on_cores(renumber, range(len(cover)), most)
     nodes = np.zeros(len(numbers), np.int32)
     nodes[numbers[:-1]] = whole.nodes
     sums = whole.regions, whole.nodes[whole.pairs], whole.borders
@@ -97,13 +101,13 @@ def _measure(
     maps, tone = sight.map(weights.network, tile.window), tone_of(sight.view(image), image.valid)
     own, merged = merge_tile(tile, width, tone, image.valid, maps, weights.scorer, parameters)
     is_ground = valid & (own == 0)
-    leaves[tile.core] = np.where(is_ground, np.int32(len(merged.nodes) + 1), own)
+    leaves[tile.core] = np.where(is_ground, np.int32(len(merged.graph.nodes)), own)
     start = in_picture(np.array([is_ground.argmax()]), tile.core, width)[0]
     return merged, int(start) if is_ground.any() else NOWHERE
 
 
 def _merge_and_judge(
-    whole: Stitched, ground_start: int, leaves: Any, weights: Weights, fitted: Fitted
+    whole: Graph, ground_start: int, leaves: Any, weights: Weights, fitted: Fitted
 ) -> tuple[Hierarchy, Ints]:
     """Also return each leaf's number in raster order, and last that of the bare ground."""
     node_pairs = whole.nodes[whole.pairs]
