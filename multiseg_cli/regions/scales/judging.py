@@ -32,15 +32,18 @@ from multiseg_cli.regions.merging import (
 from multiseg_cli.regions.scales.contours import Summit
 from multiseg_cli.regions.scales.seams import Quilt
 
-SHARE = 0.65
+SHARE = 0.9
 SHARP_RATIO = 0.7  # Of the contrast at one octave to the next's, in a photo that is sharp there
-LARGE_SIZE = 50_000  # In an octave's pixels: regions of this size halve its share.
+LARGE_SIZE = 60_000  # In an octave's pixels: regions of this size halve its share.
 CROSSINGS = 1.5  # A border that only ends on a coarse one gains about so many pixels of it.
-LEAST_WIDTH = 3.5  # In those pixels too: a thinner region is left to the finer octaves.
-FULL_SIZE, SIZE_EXPONENT = 200, 0.17  # Smaller regions, in the coarsest pixels, cost less to merge.
+LEAST_WIDTH = 4  # In those pixels too: a thinner region is left to the finer octaves.
+FULL_SIZE, SIZE_EXPONENT = (
+    1000,
+    0.12,
+)  # Smaller regions, in the coarsest pixels, cost less to merge.
 # A step in colour is stark if it is well over this, and over so many of the leaves' own spreads.
 STARK_STEP, STARK_SPREADS = 0.1, 1.8
-STARK_HEIGHT, STARK_SIZE = 0.55, 50  # The most that it gives, and the size that halves that
+STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most that it gives, and the size that halves that
 # A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
 FLAT = 0.002  # Nor does any border between regions that are of one value to within this.
