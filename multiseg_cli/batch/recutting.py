@@ -68,7 +68,10 @@ class RecutJob(Job):
         )
 
     def describe_clash(self, rival: str) -> str:
-        return f"clashes with {rival} for the output name {self.stem!r}; cut each in its own call"
+        return (
+            f"clashes with {rival} for the output name {self.stem!r}; "
+            "give each its own call, with its own -o"
+        )
 
     def _find_scratch(self, size: Header, variant: str) -> Path | None:
         limits, obstacle = (

@@ -14,7 +14,7 @@ import click
 from multiseg_cli import __version__
 from multiseg_cli.errors import MultisegError, UsageError
 
-COMMANDS = ("run", "cut", "presets", "eval", "report", "fit")
+COMMANDS = ("run", "cut", "pick", "presets", "eval", "report", "fit")
 COLLECTION_INTERVAL = 20_000  # Allocations
 
 

@@ -1,4 +1,4 @@
-"""What ``run`` and ``cut`` both do: read the input list, show progress, and sum up."""
+"""What ``run``, ``cut`` and ``pick`` all do: read the input list, show progress, and sum up."""
 
 import contextlib
 import os

@@ -12,10 +12,12 @@ from multiseg_cli.regions.picking.features import describe_parts, measure_parts
 from multiseg_cli.regions.picking.network import Messages, plan_messages
 from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree
 
-OPENINGS = {"click": 0.6, "strokes": 0.27, "box": 0.13}
+OPENINGS = {"click": 0.4, "strokes": 0.48, "box": 0.12}
+AREA_EXPONENT = 0.4  # Larger objects are picked more often, and the more so by strokes.
 COLOURLESS = 0.1  # As in a dump that holds no colours.
 CARELESS = 0.25  # The share of clicks that miss the deepest point.
-PATIENCE, GOOD_ENOUGH = 0.87, 0.94
+PATIENCE = {"click": 0.87, "strokes": 0.4, "box": 0.6}  # The chance of one more click
+GOOD_ENOUGH = 0.94
 SAMPLES_ACROSS = 45  # The user sees the object at about this many pixels across.
 
 
@@ -36,18 +38,20 @@ class Example(NamedTuple):
 
 class Episode:
     def __init__(self, scene: Scene, rng: np.random.Generator) -> None:
-        weights = np.array([target.weight for target in scene.targets])
+        opening = rng.choice(list(OPENINGS), p=list(OPENINGS.values()))
+        exponent = AREA_EXPONENT * (2 if opening == "strokes" else 1)
+        weights = np.array([each.weight * each.area**exponent for each in scene.targets])
         target = scene.targets[rng.choice(len(weights), p=weights / weights.sum())]
         shape, count = scene.leaves.shape, len(scene.tree.leaves)
         self.rng, self.tree = rng, _varied(scene.tree, rng)
+        self.patience = PATIENCE[opening]
         self.inside = np.bincount(scene.leaves[target.window][target.mask], minlength=count)
 
-        reach = int(np.sqrt(target.mask.sum()))
+        reach = int(np.sqrt(target.area))
         step = max(reach // SAMPLES_ACROSS, 1)
         view = tuple(slice(max(s.start - reach, 0), s.stop + reach, step) for s in target.window)
         self.leaves, self.mask = scene.leaves[view], target.whole(shape)[view]
 
-        opening = rng.choice(list(OPENINGS), p=list(OPENINGS.values()))
         box = draw_box(target.window, shape, rng) if opening == "box" else (0, 0, *shape[::-1])
         self.hints = Hints(np.zeros(count, bool), np.zeros(count, bool), box)
         self.part_of_leaf: Longs = np.zeros(count, np.int64)
@@ -77,7 +81,7 @@ class Episode:
         chosen = (scores[self.part_of_leaf] > 0) & ~self.hints.unwanted | self.hints.wanted
         both = self.inside[chosen].sum()
         either = self.tree.leaves[chosen, AREA].sum() + self.inside.sum() - both
-        if both > GOOD_ENOUGH * either or self.rng.random() > PATIENCE:
+        if both > GOOD_ENOUGH * either or self.rng.random() > self.patience:
             return False
         return self._click(chosen[self.leaves])
 

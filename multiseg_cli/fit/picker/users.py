@@ -15,10 +15,11 @@ Window = tuple[slice, slice]
 
 
 class Target(NamedTuple):
-    """An object: a ``mask`` within a ``window``, and how often to draw it."""
+    """An object: a ``mask`` within a ``window``, and the odds of its kind."""
 
     window: Window
     mask: Mask
+    area: int
     weight: float
 
     def whole(self, shape: tuple[int, ...]) -> Mask:
@@ -44,7 +45,7 @@ def find_targets(labels: Ints, rng: np.random.Generator) -> Iterator[Target]:
             if window and (area := np.sum(mask := regions[window] == label)) >= LEAST_AREA:
                 rarity = 0.1 if regions is labels and is_backdrop[label] else 1
                 if area <= MOST_SHARE * labels.size:
-                    yield Target(window, mask, weight * rarity * area**0.35)
+                    yield Target(window, mask, int(area), weight * rarity)
 
 
 def depth_within(mask: Mask) -> Doubles:
@@ -63,19 +64,24 @@ def next_click(missed: Mask, excess: Mask) -> tuple[int, int]:
 
 
 def draw_strokes(mask: Mask, rng: np.random.Generator) -> tuple[Mask, Mask]:
-    """A line through the object, and a few arcs and lines around it."""
+    """Lines through the object, and a few arcs and lines around it."""
     depth = depth_within(mask)
-    deep = np.argwhere(depth >= rng.uniform(0.2, 0.7) * depth.max())
-    corners = deep[rng.integers(len(deep), size=rng.integers(2, 7))]
-    corners = corners[np.argsort(corners[:, np.ptp(corners, axis=0).argmax()])]
-    inside = _line(corners, mask.shape) & (depth >= 0.15 * depth.max())
+    is_ridge = depth >= 0.9 * ndimage.maximum_filter(depth, 3)
+    deep = np.argwhere(is_ridge & (depth >= rng.uniform(0.15, 0.6) * depth.max()))
+    inside, corners = np.zeros_like(mask), deep[rng.integers(len(deep), size=1)]
+    for _ in range(rng.integers(1, 7)):  # Each stretch leads to a place that is far from the rest.
+        gaps = np.square(deep[:, None] - corners).sum(axis=2)
+        far = np.argmax(gaps.min(axis=1) * rng.uniform(0.3, 1, len(deep)))
+        inside |= _line(np.array([deep[far], corners[gaps[far].argmin()]]), mask.shape)
+        corners = np.vstack([corners, deep[far]])
+    inside &= depth >= 0.15 * depth.max()
 
     distance, reach = ndimage.distance_transform_edt(~mask), np.sqrt(mask.sum())
     rows, columns = np.indices(mask.shape) - deep.mean(axis=0)[:, None, None]
     turns, around = np.arctan2(rows, columns) / (2 * np.pi), np.zeros_like(mask)
-    count, start = rng.integers(1, 6), rng.random()
+    count, start = rng.integers(1, 7), rng.random()
     for i in range(count):
-        gap = 1.5 + reach * rng.uniform(0.05, 0.6)
+        gap = 1.5 + reach * 0.04 * 15 ** rng.random()
         is_ahead = (turns - start - i / count) % 1 < rng.uniform(0.2, 0.9) / max(count, 2)
         arc = np.argwhere(is_ahead & (np.abs(distance - gap) < 0.7))
         if len(arc) and rng.random() < 0.5:

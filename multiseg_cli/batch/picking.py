@@ -1,0 +1,178 @@
+"""The jobs of ``multiseg pick``: those of ``run`` or ``cut``, with hints in place of a cut."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+import numpy as np
+
+from multiseg_cli import __version__
+from multiseg_cli.arrays import Ints
+from multiseg_cli.batch.jobs import Job, Plan
+from multiseg_cli.batch.recutting import RecutJob
+from multiseg_cli.batch.request import Cut, Request, Targets
+from multiseg_cli.batch.segmenting import SegmentJob
+from multiseg_cli.batch.slot import Slot
+from multiseg_cli.batch.staging import Log
+from multiseg_cli.errors import InputError, UsageError
+from multiseg_cli.files.read.digests import file_digest
+from multiseg_cli.files.read.folders import find_companion
+from multiseg_cli.files.read.seeds import Colour, read_seeds
+from multiseg_cli.files.records import fingerprint
+from multiseg_cli.files.result import Result
+from multiseg_cli.files.source import DEFAULT_MAX_PIXELS, ReadOptions
+from multiseg_cli.regions.picking import OBJECT, REST
+from multiseg_cli.regions.segmentation import Segmentation
+
+Place = tuple[int, ...]
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class Picking(Request):
+    """``seeds`` is a file or a folder. Places are (x, y), and the box is (x0, y0, x1, y1)."""
+
+    seeds: Path | None = None
+    subject: Colour | None = None
+    points: tuple[Place, ...] = ()
+    nots: tuple[Place, ...] = ()
+    box: Place | None = None
+    max_pixels: int = DEFAULT_MAX_PIXELS
+
+    def __post_init__(self) -> None:
+        if not (self.seeds or self.points or self.box):
+            raise UsageError("say where the object is, with --point, --box or --seeds")
+        if self.subject and not self.seeds:
+            raise UsageError("--object names a colour in --seeds; give that too")
+        for x, y in self.points:
+            if (x, y) in self.nots:
+                raise UsageError(f"{x},{y} is given as both --point and --not")
+            if self.box and not (self.box[0] <= x < self.box[2] and self.box[1] <= y < self.box[3]):
+                raise UsageError(f"--point {x},{y} is outside the box")
+
+    @property
+    def needs_subject(self) -> bool:
+        return bool({"mask", "cutout"} & set(self.kinds))
+
+    def cuts(self, default_k: int | None, default_threshold: float | None) -> list[Cut]:
+        hints = {"points": self.points, "nots": self.nots, "box": self.box}
+        return [{"hints": hints | {"seeds": self.seeds and str(self.seeds)}}]
+
+    def key(self, cuts: list[Cut]) -> str:
+        """The hints are each image's own, and have a key of their own."""
+        return fingerprint([__version__, "pick"])
+
+    def targets(self, *, has_objects: bool = False) -> Targets:
+        return super().targets()
+
+    def check(self, abilities: Collection[str], giver: str) -> None:
+        if "hierarchy" not in abilities:
+            raise UsageError(f"{giver} has no hierarchy to pick from")
+        super().check(abilities, giver)
+
+    def check_volume(self) -> None:
+        raise UsageError("picking is for pictures, and this is a volume")
+
+    def default_folder(self, variant: str) -> Path:
+        return super().default_folder(f"{variant}-pick")
+
+    def draw(self, file: Path | None, frame: int | None, shape: Place, log: Log) -> Ints:
+        """All the hints as one seed image. Points go over the box, and that over the file."""
+        height, width = shape
+        outside = f"is outside the picture, which is {width}×{height}"
+        seeds = np.zeros(shape, np.int32)
+        if file is not None:
+            options = ReadOptions(max_pixels=self.max_pixels)
+            seeds, notes = read_seeds(
+                file, frame, options, shape, subject=self.subject, needs_subject=self.needs_subject
+            )
+            log.notes.extend(notes)
+        if self.box:
+            x0, y0, x1, y1 = self.box
+            if x1 > width or y1 > height:
+                raise InputError(f"part of --box {x0},{y0},{x1},{y1} {outside}")
+            seeds[:y0] = seeds[y1:] = seeds[:, :x0] = seeds[:, x1:] = REST
+        for option, places, value in ("--point", self.points, OBJECT), ("--not", self.nots, REST):
+            for x, y in places:
+                if x >= width or y >= height:
+                    raise InputError(f"{option} {x},{y} {outside}; give X,Y from 0,0 at top left")
+                seeds[y, x] = value
+        if not seeds.any():
+            if self.box:
+                raise InputError("the box is the whole picture; draw it closer, or add a --point")
+            raise InputError(f"the seed image {file} is blank")
+        return seeds
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Picked(Segmentation):
+    """A segmentation whose one cut is the classes that were picked."""
+
+    picked: Ints
+
+    def cut(self, *_: Any, **__: Any) -> Ints:
+        return self.picked
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PickInImage(SegmentJob):
+    def plan(self) -> Plan:
+        return _with_hints(self, super().plan())
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PickInDump(RecutJob):
+    def plan(self) -> Plan:
+        return _with_hints(self, super().plan())
+
+
+def as_picking(job: Job) -> Job:
+    return _recast(job, _PickInDump if isinstance(job, RecutJob) else _PickInImage)
+
+
+def _recast(original: Any, subclass: Callable[..., Made], **more: Any) -> Made:
+    values = {field.name: getattr(original, field.name) for field in dataclasses.fields(original)}
+    return subclass(**values, **more)
+
+
+def _with_hints(job: Job, plan: Plan) -> Plan:
+    request = job.request
+    assert isinstance(request, Picking)
+    file = request.seeds and find_companion(request.seeds, PurePosixPath(job.item.relative))
+    painted = file and [file_digest(file), request.subject, request.needs_subject]
+    key = fingerprint([painted, sorted(request.points), sorted(request.nots), request.box])
+    earlier = Slot(plan.folder, job.stem).record
+    if earlier and earlier.digest == plan.digest and earlier.keys.get("hints") != key:
+        # A mistaken hint must not cost the result that is there.
+        request.draw(file, earlier.frame, tuple(earlier.shape[-2:]), Log())
+    return dataclasses.replace(
+        plan,
+        keys=plan.keys | {"hints": key},
+        inputs=plan.inputs + ([file] if file else []),
+        make=functools.partial(_pick, plan.make, request, file),
+    )
+
+
+def _pick(
+    make: Callable[[bool, Log], Result],
+    request: Picking,
+    file: Path | None,
+    with_pixels: bool,
+    log: Log,
+) -> Result:
+    result, drawing = make(with_pixels, log), Log()
+    with log.timed("read"):
+        seeds = request.draw(file, result.origin.frame, result.valid.shape, drawing)
+    log.notes[:0] = drawing.notes
+    for x, y in request.points:
+        if not result.valid[y, x]:
+            raise InputError(f"--point {x},{y} is on a masked pixel")
+    with log.timed("segment"):
+        classes = result.segmentation.pick(seeds)
+    if request.needs_subject and not np.any(classes == OBJECT):
+        log.notes.insert(0, "found no object; add a --point on it")
+    picked = _recast(result.segmentation, _Picked, picked=classes)
+    return dataclasses.replace(result, segmentation=picked, has_classes=True)
