@@ -11,7 +11,7 @@ import numpy as np
 
 from multiseg_cli import __version__
 from multiseg_cli.arrays import Ints
-from multiseg_cli.batch.jobs import Job, Plan
+from multiseg_cli.batch.jobs import Job, Outcome, Plan
 from multiseg_cli.batch.recutting import RecutJob
 from multiseg_cli.batch.request import Cut, Request, Targets
 from multiseg_cli.batch.segmenting import SegmentJob
@@ -117,16 +117,25 @@ class _Picked(Segmentation):
         return self.picked
 
 
-@dataclass(frozen=True, kw_only=True)
-class _PickInImage(SegmentJob):
-    def plan(self) -> Plan:
-        return _with_hints(self, super().plan())
+class _Hinted(Job):
+    def _checked_plan(self) -> Plan:
+        return _with_hints(self, super()._checked_plan())
+
+    def _complete(self, slot: Slot, plan: Plan, log: Log) -> Outcome:
+        if slot.record and slot.record.keys.get("hints") != plan.keys["hints"]:
+            # Other hints outdate the same outputs as another cut does.
+            slot.record = dataclasses.replace(slot.record, keys=slot.record.keys | {"cut": ""})
+        return super()._complete(slot, plan, log)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _PickInDump(RecutJob):
-    def plan(self) -> Plan:
-        return _with_hints(self, super().plan())
+class _PickInImage(_Hinted, SegmentJob):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PickInDump(_Hinted, RecutJob):
+    pass
 
 
 def as_picking(job: Job) -> Job:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multiseg_cli.batch.inputs import Input, output_folder_of
-from multiseg_cli.batch.jobs import PROVENANCE_FIELDS, Job, Plan
+from multiseg_cli.batch.jobs import PROVENANCE_FIELDS, Job, Outcome, Plan
 from multiseg_cli.batch.request import Request
 from multiseg_cli.batch.slot import Slot
 from multiseg_cli.batch.staging import Log
@@ -81,6 +81,14 @@ class RecutJob(Job):
         if not limits.check(size, wants_windows=True, obstacle=obstacle):
             return None
         return scratch_in(self.folder or self.request.default_folder(variant), size)
+
+    def _complete(self, slot: Slot, plan: Plan, log: Log) -> Outcome:
+        try:
+            slot.check_owner(plan.source, plan.digest)
+        except InputError as error:  # Its remedies are those of `run`.
+            owner = slot.record.source if slot.record else "another image"
+            raise InputError(self.describe_clash(owner)) from error
+        return super()._complete(slot, plan, log)
 
     def _read(self) -> Result:
         path = Path(self.item.path)

@@ -1,40 +1,6 @@
-// An image's data, and its cuts.
+// An image's cuts.
 
 const FINE_STEP = 1.03; // The slider's counts grow by this factor, and by at least 1.
-
-/** Arrays come as base64 of deflated little-endian bytes. */
-async function unpack(Type, text) {
-  const bytes = await (await fetch(`data:application/octet-stream;base64,${text}`)).blob();
-  const stream = bytes.stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Type(await new Response(stream).arrayBuffer());
-}
-
-/** A page on disk may run a script beside it, but may not fetch a file or read its pixels. */
-function loadScene(asset) {
-  return new Promise((resolve, reject) => {
-    const script = document.createElement("script");
-    script.src = `${asset}.js`;
-    script.onload = script.onerror = () => {
-      script.remove();
-      if (script.scene) resolve(unpackScene(script.scene));
-      else reject(new Error(`${asset}.js is missing or damaged; run multiseg report again`));
-    };
-    document.head.append(script);
-  });
-}
-
-async function unpackScene(scene) {
-  const picture = new Image();
-  picture.src = scene.picture;
-  await picture.decode();
-  const layers = scene.layers.map(async (layer) => ({
-    ...layer,
-    leaves: await unpack(Int32Array, layer.leaves),
-    areas: await unpack(Int32Array, layer.areas),
-    merges: await unpack(Int32Array, layer.merges),
-  }));
-  return { ...scene, picture, layers: await Promise.all(layers) };
-}
 
 // The ground is a leaf, but it and whatever joins it are not counted.
 const finestOf = (layer) => layer.areas.length - 1 - Boolean(layer.ground);
@@ -53,7 +19,13 @@ function sliderStops(layers, wanted) {
   return [...stops].sort((a, b) => a - b);
 }
 
-/** The cut nearest to `wanted` regions, numbered as `multiseg cut` numbers them. */
+/** The count once every merge up to a height is made. */
+const countAt = (layer, height) => finestOf(layer) - layer.heights.filter((h) => h <= height).length;
+
+/**
+ * The cut nearest to `wanted` regions, numbered as `multiseg cut` numbers them. Of its `count`,
+ * the run's limits leave `kept`.
+ */
 function cutAt(layers, wanted) {
   const reach = (layer) => Math.min(Math.max(wanted, coarsestOf(layer)), finestOf(layer));
   const miss = (layer) => Math.abs(reach(layer) - wanted);
@@ -68,9 +40,12 @@ function cutAt(layers, wanted) {
   const heir = top.slice();
   const area = new Float64Array(nodeCount);
   area.set(layer.areas);
+  const isInner = new Uint8Array(nodeCount).fill(1);
+  if (layer.is_inner) isInner.set(layer.is_inner);
   for (let i = 0; i < made; i++) {
     const a = layer.merges[2 * i], b = layer.merges[2 * i + 1];
     area[leafCount + 1 + i] = area[a] + area[b];
+    isInner[leafCount + 1 + i] = isInner[a] & isInner[b];
     heir[leafCount + 1 + i] = heir[area[a] >= area[b] ? a : b];
   }
   for (let i = made - 1; i >= 0; i--) {
@@ -79,15 +54,19 @@ function cutAt(layers, wanted) {
 
   const labelOfTop = new Int32Array(nodeCount);
   const labelOfLeaf = new Int32Array(leafCount + 1);
-  const areas = [area[top[layer.ground]]], heirs = [0];
+  const isKept = (node) =>
+    isInner[node] && area[node] >= (layer.least ?? 0) && area[node] <= (layer.most ?? Infinity);
+  const areas = [0], heirs = [0];
   for (let leaf = 1; leaf <= leafCount; leaf++) {
     const node = top[leaf];
-    if (!labelOfTop[node] && node !== top[layer.ground]) {
+    if (!labelOfTop[node] && node !== top[layer.ground] && isKept(node)) {
       labelOfTop[node] = areas.length;
       areas.push(area[node]);
       heirs.push(heir[node]);
     }
     labelOfLeaf[leaf] = labelOfTop[node];
+    if (!labelOfTop[node]) areas[0] += area[leaf];
   }
-  return { layer, count, labelOfLeaf, areas, heirs };
+  const height = made ? layer.heights[made - 1] : 0;
+  return { layer, count, kept: areas.length - 1, height, labelOfLeaf, areas, heirs };
 }

@@ -1,173 +1,213 @@
-"""What the page loads for one image: a thumbnail, and a script that holds all its cuts."""
+"""What the page loads for one image: its card, its picture, all its cuts, and a tree to pick in."""
 
-import base64
+import dataclasses
 import json
-import math
-import os
-import shlex
-import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import imagecodecs
 import numpy as np
 import PIL.Image
-from numpy.typing import NDArray
 
-from multiseg_cli.arrays import Bytes, Floats, Ints
+from multiseg_cli.arrays import Bytes, Floats, Ints, Mask
+from multiseg_cli.batch.request import describe_limits
 from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
 from multiseg_cli.files.read.dumps import read_pyramid
-from multiseg_cli.files.read.images import reread_source
+from multiseg_cli.files.read.images import read_source, reread_source
 from multiseg_cli.files.read.labels import read_label_stack, read_labels
 from multiseg_cli.files.records import Record
-from multiseg_cli.files.source import Origin, ReadOptions
+from multiseg_cli.files.source import Origin, ReadOptions, Source
 from multiseg_cli.files.write.painting import paint_overlay, shown_planes
 from multiseg_cli.files.write.volumes.sheet import Sheet
+from multiseg_cli.regions.colours import leaf_colours
 from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.limits import drop_regions
+from multiseg_cli.regions.min_size import with_min_size
 from multiseg_cli.regions.segmentation import Segmentation
+from multiseg_cli.report.assets import pack, pack_runs, shell_word, write_script
+from multiseg_cli.report.census import describe_sizes
+from multiseg_cli.report.pictures import Picture, as_bytes, jpeg, write_tiles
 
-# About what a screen can show.
-MOST_PIXELS = 2_000_000
-LONGEST_SIDE = 4096
+FACTS = "facts.json"  # What the gallery needs. It is written last.
 THUMBNAIL_SIDE = 320
 THUMBNAIL_TINT = 0.2
-JPEG_QUALITY = 88
-BLANK_GREY = 0.5
+BLANK_GREY = 128
+PAINTED_KINDS = ("overlay-png", "overlay", "mean", "cutout", "boundaries")
+TO_SEE_MORE = "add pyramid to --save to explore its cuts"
 
 
-def write_scene(folder: Path, record: Record, asset: Path) -> str | None:
-    """Write ``asset`` as .jpg and .js. If the picture had to be left out, say why."""
-    layers = _read_layers(folder, record)
-    sheet = Sheet.of(record.shape) if len(record.shape) == 3 else None
-    height, width = shown_shape(record)
-    shape = _scaled((height, width), LONGEST_SIDE, math.sqrt(MOST_PIXELS / (height * width)))
-    first = next(iter(layers.values()), None)
+def write_scene(folder: Path, record: Record, assets: Path) -> str | None:
+    """Fill the folder ``assets``. If the picture had to be left out, say why."""
+    dump, maps = _read_results(folder, record)
     # In saved labels, 0 may be the ground or a dropped region, which are to be seen.
-    is_dump = first is not None and record.output("pyramid") in layers
-    valid = first.leaves > 0 if first and is_dump else np.ones(record.shape, bool)
+    valid = _hierarchy_of(dump).leaves > 0 if dump else np.ones(record.shape, bool)
+    painted = None if dump or maps else _first_output(record, *PAINTED_KINDS)
     try:
-        source = reread_source(_origin_of(record), valid)
-        image = sheet.picture(source.stack) if sheet and source.stack else source.image
-        planes, warning = _resize(shown_planes(image), shape), None
+        source, warning = _read_picture(folder, record, valid, painted), None
+        picture = Picture.of(source, list(source.image.shape) if painted else record.shape)
+        planes = shown_planes(source.image)
     except InputError as error:
-        planes, warning = np.full((1, *shape), BLANK_GREY, np.float32), str(error)
+        source, warning = None, str(error)
+        picture = Picture(np.full((*[1, *record.shape][-3:], 1), BLANK_GREY, np.uint8), False)
+        planes = np.full((1, valid.size), BLANK_GREY / 255, np.float32)
 
-    def sampled(leaves: Ints, shape: tuple[int, int]) -> Ints:
-        return _sample(sheet.lay_out(leaves) if sheet else leaves, shape)
-
-    small = _scaled(shape, THUMBNAIL_SIDE)
-    if first is None:
-        thumbnail = _as_bytes(_resize(planes, small))
+    scene: dict[str, Any] = {"picture": write_tiles(assets, picture), "layers": [], "notes": []}
+    labels = None
+    if maps:
+        labels = next(iter(maps.values()))
+        scene["layers"] = [_saved_layer(file, each, planes) for file, each in maps.items()]
+        scene["opening"] = int(labels.max())
+    elif dump:
+        labels, layer, scene["opening"] = _pyramid_layer(dump, record, planes)
+        scene["layers"] = [layer]
+    elif painted:
+        scene["notes"] = [f"This is the saved {painted.partition('/')[0]}; {TO_SEE_MORE}."]
     else:
-        labels = sampled(_saved_cut(first, record) if is_dump else first.leaves, small)
-        thumbnail = paint_overlay(_resize(planes, small), labels, opacity=THUMBNAIL_TINT)
-    atomic.write_bytes(asset.with_suffix(".jpg"), _jpeg(thumbnail))
-    scene = {
-        "picture": "data:image/jpeg;base64," + base64.b64encode(_jpeg(_as_bytes(planes))).decode(),
-        "opening": _opening_count(first, record) if first and is_dump else None,
-        "layers": [
-            {
-                "file": shell_word(file),
-                "is_pyramid": file == record.output("pyramid"),
-                "leaves": _pack(sampled(layer.leaves, shape)),
-                "areas": _pack(np.bincount(layer.leaves.reshape(-1))),
-                "merges": _pack(layer.merges),
-                "ground": layer.ground,
-            }
-            for file, layer in layers.items()
-        ],
-    }
-    script = f"document.currentScript.scene = {json.dumps(scene)};\n"
-    atomic.write_text(asset.with_suffix(".js"), script)
+        scene["notes"] = [f"No output shows the regions; {TO_SEE_MORE}."]
+    if dump and len(record.shape) == 2:
+        scene["pyramid"] = shell_word(str(record.output("pyramid")))
+        _write_tree(assets / "tree.js", dump, has_own_leaves=bool(maps) or record.min_size > 1)
+    write_script(assets / "scene.js", scene)
+    atomic.write_bytes(assets / "card.jpg", jpeg(_thumbnail(source, labels, record)))
+    # A mask does not tell touching objects apart.
+    is_sized = is_counted(record) and (dump or _outputs(record, "labels"))
+    sizes = describe_sizes(labels) if is_sized and labels is not None else None
+    atomic.write_text(assets / FACTS, json.dumps({"sizes": sizes, "is_whole": not warning}))
     return warning
 
 
-def shown_shape(record: Record) -> Sequence[int]:
-    """A volume is shown as a sheet of slices."""
-    return Sheet.of(record.shape).shape if len(record.shape) == 3 else record.shape
+def is_picked(record: Record) -> bool:
+    return "hints" in record.cuts[0]
 
 
-def shell_word(path: str) -> str:
-    """Quote a path, as bytes if it would not survive being shown and copied."""
-    if path.isprintable():
-        return shlex.quote(path)
-    return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(path)) + "'"
+def is_counted(record: Record) -> bool:
+    return record.has_objects and not is_picked(record)
 
 
-def _read_layers(folder: Path, record: Record) -> dict[str, Hierarchy]:
-    """By file: the hierarchy, or else each saved label map as one that has no merges."""
-    layers, max_pixels = {}, record.options["max_pixels"]
+def _read_results(folder: Path, record: Record) -> tuple[Segmentation | None, dict[str, Ints]]:
+    """The hierarchy, and by file the label maps that it does not give."""
+    dump, maps, max_pixels = None, {}, record.options["max_pixels"]
     try:
         if file := record.output("pyramid"):
-            dump = read_pyramid(folder / file, max_pixels=max_pixels)
-            if dump.segmentation.hierarchy is not None:
-                layers[file] = dump.segmentation.hierarchy
-        if not layers:
-            for file in record.outputs:
-                if file.startswith(("labels/", "labels-k")):
-                    read = read_label_stack if len(record.shape) == 3 else read_labels
-                    labels = read(folder / file, max_pixels=max_pixels)
-                    no_merges = np.empty((0, 2), np.int32), np.empty(0, np.float32)
-                    layers[file] = Hierarchy(labels, *no_merges, int(labels.max()))
+            dump = read_pyramid(folder / file, max_pixels=max_pixels).segmentation
+            dump = None if dump.hierarchy is None else dump
+        if dump is None or is_picked(record):
+            read = read_label_stack if len(record.shape) == 3 else read_labels
+            for file in _outputs(record, "labels"):
+                maps[file] = read(folder / file, max_pixels=max_pixels)
+            if not maps and (file := _first_output(record, "mask")):
+                maps[file] = np.minimum(read(folder / file, max_pixels=max_pixels), 1)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
-    for file, layer in layers.items():
-        if list(layer.leaves.shape) != record.shape or layer.leaf_count > layer.leaves.size:
+    found = maps | ({str(record.output("pyramid")): _hierarchy_of(dump).leaves} if dump else {})
+    for file, labels in found.items():
+        if list(labels.shape) != record.shape or labels.max() > max(labels.size, 0xFFFF):
             raise InputError(f"{file} does not match its record")
-    return layers
+    return dump, maps
 
 
-def _saved_cut(hierarchy: Hierarchy, record: Record) -> Ints:
-    cut = {key: value for key, value in record.cuts[0].items() if key != "regions"}
-    segmentation = Segmentation(hierarchy, has_objects=record.has_objects)
-    return segmentation.cut(**cut, min_size=record.min_size)
+def _outputs(record: Record, kind: str) -> list[str]:
+    return [file for file in record.outputs if file.startswith((f"{kind}/", f"{kind}-k"))]
 
 
-def _opening_count(hierarchy: Hierarchy, record: Record) -> int:
-    """The saved cut's count before its limits. The count after them would give another cut."""
-    cut = record.cuts[0]
-    return int(hierarchy.leaf_labels(k=cut.get("k"), threshold=cut.get("threshold")).max())
+def _first_output(record: Record, *kinds: str) -> str | None:
+    return next((file for kind in kinds for file in _outputs(record, kind)), None)
 
 
-def _origin_of(record: Record) -> Origin:
+def _hierarchy_of(segmentation: Segmentation) -> Hierarchy:
+    assert segmentation.hierarchy is not None
+    return segmentation.hierarchy
+
+
+def _read_picture(folder: Path, record: Record, valid: Mask, painted: str | None) -> Source:
     channels, limits = record.options["channels"], record.options["value_range"]
+    max_pixels = record.options["max_pixels"]
+    if painted:
+        try:
+            return read_source(folder / painted, None, ReadOptions(max_pixels=max_pixels))
+        except InputError as error:
+            raise InputError(f"{painted}: {error}") from error
     options = ReadOptions(
         channels=channels and tuple(channels),
         value_range=limits and tuple(limits),
         exif=record.options["exif"],
-        max_pixels=record.options["max_pixels"],
+        max_pixels=max_pixels,
         volume=len(record.shape) == 3,
     )
-    return Origin(Path(record.source), record.digest, record.frame, options)
+    return reread_source(Origin(Path(record.source), record.digest, record.frame, options), valid)
 
 
-def _scaled(shape: Sequence[int], longest_side: int, factor: float = 1) -> tuple[int, int]:
-    factor = min(factor, longest_side / max(shape), 1)
-    return max(round(shape[0] * factor), 1), max(round(shape[1] * factor), 1)
+def _layer(file: str, hierarchy: Hierarchy, planes: Floats) -> dict[str, Any]:
+    return {
+        "file": shell_word(file),
+        "leaves": pack_runs(hierarchy.leaves),
+        "colours": pack(leaf_colours(hierarchy, planes), "u1"),
+        "merges": pack(hierarchy.merges),
+        "heights": pack(hierarchy.heights, "<f4"),
+        "ground": hierarchy.ground,
+    }
 
 
-def _resize(planes: Floats, shape: tuple[int, int]) -> Floats:
+def _saved_layer(file: str, labels: Ints, planes: Floats) -> dict[str, Any]:
+    no_merges = np.empty((0, 2), np.int32), np.empty(0, np.float32)
+    return _layer(file, Hierarchy(labels, *no_merges, int(labels.max())), planes)
+
+
+def _pyramid_layer(
+    dump: Segmentation, record: Record, planes: Floats
+) -> tuple[Ints, dict[str, Any], int]:
+    """The saved cut, the layer with the run's limits, and the count before they drop any."""
+    cut = {key: value for key, value in record.cuts[0].items() if key not in ("regions", "hints")}
+    limited = with_min_size(dump, record.min_size)
+    hierarchy = _hierarchy_of(limited)
+    layer = _layer(str(record.output("pyramid")), hierarchy, planes) | {
+        "is_pyramid": True,
+        "limits": describe_limits(cut, record.min_size),
+        "least": record.min_size if dump.has_objects else 1,
+        "most": cut.get("max_size"),
+    }
+    if cut.get("exclude_edges"):
+        leaves, is_inner = hierarchy.leaves, np.ones(hierarchy.leaf_count + 1, bool)
+        is_inner[leaves[drop_regions(leaves, 1, None, leaves > 0) == 0]] = False
+        layer["is_inner"] = pack(is_inner, "u1")
+    whole = dataclasses.replace(limited, default_min_size=1).cut(
+        cut.get("k"), threshold=cut.get("threshold")
+    )
+    labels = limited.cut(**cut) if layer["limits"] else whole
+    return labels, layer, int(whole.max())
+
+
+def _write_tree(path: Path, dump: Segmentation, *, has_own_leaves: bool) -> None:
+    tree = dump.picker.tree
+    content: dict[str, Any] = {
+        name: pack(getattr(tree, name)) for name in ("parents", "leaves", "borders", "ranks")
+    }
+    content |= {"heights": pack(tree.heights, "<f8"), "has_colour": tree.has_colour}
+    if has_own_leaves:
+        content["runs"] = pack_runs(dump.picker.leaves)
+    write_script(path, content)
+
+
+def _thumbnail(source: Source | None, labels: Ints | None, record: Record) -> Bytes:
+    """A volume is shown as a sheet of slices."""
+    sheet = Sheet.of(record.shape) if len(record.shape) == 3 else None
+    if sheet and labels is not None:
+        labels = sheet.lay_out(labels)
+    if source is None:
+        planes = np.full((1, 1, 1), BLANK_GREY / 255, np.float32)
+        full = sheet.shape if sheet else record.shape
+    else:
+        planes = shown_planes(sheet.picture(source.stack) if sheet and source.stack else source.image)
+        full = planes.shape[1:]
+    factor = min(THUMBNAIL_SIDE / max(full), 1)
+    height, width = (max(round(side * factor), 1) for side in full)
     box = PIL.Image.Resampling.BOX
-    return np.array([PIL.Image.fromarray(plane).resize(shape[::-1], box) for plane in planes])
-
-
-def _sample(labels: Ints, shape: tuple[int, int]) -> Ints:
+    small = np.array([PIL.Image.fromarray(plane).resize((width, height), box) for plane in planes])
+    if labels is None:
+        return as_bytes(small)
     rows, columns = (
         (2 * np.arange(new) + 1) * old // (2 * new)
-        for new, old in zip(shape, labels.shape, strict=True)
+        for new, old in zip((height, width), labels.shape, strict=True)
     )
-    return labels.take(rows, axis=0).take(columns, axis=1)
-
-
-def _as_bytes(planes: Floats) -> Bytes:
-    return np.stack([(255 * plane + 0.5).astype(np.uint8) for plane in planes], axis=2)
-
-
-def _jpeg(picture: Bytes) -> bytes:
-    return bytes(imagecodecs.jpeg8_encode(picture, JPEG_QUALITY))
-
-
-def _pack(values: NDArray[Any]) -> str:
-    return base64.b64encode(zlib.compress(values.astype("<i4").tobytes(), 3)).decode()
+    sampled = labels.take(rows, axis=0).take(columns, axis=1)
+    return paint_overlay(small, sampled, opacity=THUMBNAIL_TINT)

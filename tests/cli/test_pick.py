@@ -143,8 +143,8 @@ def test_what_cannot_be_picked_is_refused():
     assert "leave out --preset" in pick("volume", "--point", "1,1", status=2).stderr
 
 
-def test_a_dump_of_the_first_release_is_picked_without_its_source():
+def test_a_dump_of_the_first_release_is_picked():
     shutil.copy(RELEASED / "plain.npz", "a.npz")
     said = multiseg("pick", "a.npz", "--point", "2,2", "-o", "out").stderr
-    assert "left out cutout" in said
+    assert "1 done" in said
     assert mask()[2, 2] == 255 and not mask().all()

@@ -254,14 +254,15 @@ def test_a_volume_resumes_and_never_passes_for_a_slice():
 
 
 @pytest.mark.parametrize("kinds", ["pyramid", "labels"])
-def test_the_overlay_and_the_report_show_a_sheet_of_slices(kinds):
+def test_the_overlay_shows_a_sheet_of_slices_and_the_report_has_them_all(kinds):
     save_stack("a.tif")
     bands("a.tif", "--volume", "-k", 4, "--save", f"overlay-png,{kinds}", "-o", "out")
     sheet = iio.imread("out/overlay-png/a.png")
     assert sheet[..., 0].size > BOXES.size and np.ptp(sheet, axis=2).any()
     assert not multiseg("report", "out").stderr
     page = Path("out/index.html").read_text()
-    assert f'"shape": {list(sheet.shape[:2])}, "sides": [8, 20, 24]' in page
+    assert '"sides": [8, 20, 24]' in page
+    assert len(list(Path("out/report").rglob("*-0-0-0.js"))) == 8
 
 
 def test_eval_scores_label_stacks_and_dumps():

@@ -1,1 +1,2 @@
 from batch.harness import workspace  # noqa: F401
+from report.browsing import browser, page  # noqa: F401

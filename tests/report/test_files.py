@@ -6,7 +6,7 @@ from batch.harness import multiseg, run, save
 
 
 def assets():
-    return {path.name: path.stat().st_mtime_ns for path in Path("out/report").iterdir()}
+    return {path: path.stat().st_mtime_ns for path in Path("out/report").rglob("*.*")}
 
 
 def test_a_second_report_redoes_only_what_changed():
@@ -14,10 +14,11 @@ def test_a_second_report_redoes_only_what_changed():
     multiseg("report", "out")
     Path("out/report/mine.jpg").write_text("not the report's")
     before = assets()
+    Path(f"out/report/{'0' * 24}.js").write_text("as an earlier release left it")
     run(save("b.png", seed=1), "-o", "out")
     multiseg("report", "out")
-    assert len(assets()) == len(before) == 5
-    assert len(assets().items() & before.items()) == 3
+    assert len(assets()) == len(before) == 11
+    assert len(assets().items() & before.items()) == 6
 
 
 def test_a_folder_without_results_is_refused():

@@ -1,11 +1,8 @@
-"""The report, opened from disk in headless Chromium."""
+"""The gallery, and one image's cuts."""
 
-import base64
 import dataclasses
 import json
 import os
-import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,67 +11,24 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 from batch.harness import blocks, multiseg, run, save
+from report.browsing import (
+    at_block_centres,
+    canvas,
+    obey,
+    on_both,
+    open_first,
+    point_at,
+    press,
+    settle,
+    show,
+    touch,
+)
 
 from multiseg_cli.files.read.dumps import read_pyramid
 from multiseg_cli.files.records import read_records, record_path
-from multiseg_cli.report import scenes
+from multiseg_cli.report import pictures
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-HOSTILE = """<img src=x onerror=alert(1)> <!--<script> 'a' "b" $HOME `id` #%20é"""
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=CHROMIUM, chromium_sandbox=not is_root, args=["--disable-quic"]
-        )
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must raise no error, show no dialog and ask nothing of a network."""
-    page = browser.new_page(viewport={"width": 1000, "height": 800}, offline=True)
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url.startswith(("file:", "data:")) or faults.append(sent))
-    yield page
-    page.close()
-    assert not faults
-
-
-def show(page, folder="out", status=0):
-    result = multiseg("report", folder, status=status)
-    page.goto(Path(result.stdout.strip()).absolute().as_uri())
-    return result
-
-
-def open_first(page):
-    page.locator(".card").first.click()
-    page.wait_for_selector("#command:visible")
-
-
-def canvas(page, view):
-    page.check(f"[name=view][value={view}]")
-    url = page.evaluate("document.querySelector('canvas').toDataURL()")
-    return iio.imread(base64.b64decode(url.partition(",")[2]))
-
-
-def at_block_centres(pixels):
-    height, width = pixels.shape[:2]
-    return pixels[height // 6 :: height // 3, width // 8 :: width // 4]
-
-
-def point_at(page, row, column):
-    box = page.locator("canvas").bounding_box()
-    x, y = (column + 0.5) / 4 * box["width"], (row + 0.5) / 3 * box["height"]
-    page.mouse.move(box["x"] + x, box["y"] + y)
-    return page.inner_text("#region")
+HOSTILE = """<img src=x onerror=alert(1)> <!--<script> 'a' "b" $HOME `id` #%20é&k=+"""
 
 
 def test_the_gallery_shows_results_failures_and_timings(page):
@@ -98,7 +52,7 @@ def test_the_gallery_shows_results_failures_and_timings(page):
     open_first(page)
     page.keyboard.press("PageDown")
     page.wait_for_selector("#name:text-is('cat10')")
-    assert page.get_attribute("#next", "href") is None
+    assert page.get_attribute("#next", "aria-disabled") == "true"
     page.keyboard.press("Escape")
     page.wait_for_selector("#gallery:visible")
 
@@ -141,13 +95,15 @@ def test_names_stay_text_and_the_command_gives_the_cut_on_screen(page):
     open_first(page)
     assert page.inner_text("#name") == HOSTILE
     page.fill("#count", "7")
-    program, *arguments = shlex.split(page.inner_text("#command"))
-    assert program == "multiseg"
-    multiseg(*arguments, "-o", "recut")
-    labels = at_block_centres(iio.imread(Path("recut/labels", f"{HOSTILE}.png").read_bytes()))
+    labels = at_block_centres(iio.imread((obey(page) / f"labels/{HOSTILE}.png").read_bytes()))
     assert labels.max() == 7
     for (row, column), label in np.ndenumerate(labels):
         assert point_at(page, row, column).startswith(f"Region {label} ")
+    page.check("[value=add]")
+    touch(page, 0.1, 0.1)
+    page.reload()
+    settle(page)
+    assert (obey(page) / f"mask/{HOSTILE}.png").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -170,8 +126,8 @@ def test_without_a_hierarchy_the_slider_steps_through_the_saved_cuts(page):
     assert page.inner_text("#command").endswith("out/labels-k10/a.png")
 
 
-def test_a_mask_is_clear_and_a_reduced_picture_keeps_its_true_areas(page, monkeypatch):
-    monkeypatch.setattr(scenes, "MOST_PIXELS", 800)
+def test_a_mask_is_clear_and_a_tiled_picture_keeps_its_true_areas(page, monkeypatch):
+    monkeypatch.setattr(pictures, "TILE", 32)
     picture = blocks(cell=16)
     alpha = np.full_like(picture, 255)
     alpha[:, 16:32] = 0
@@ -190,8 +146,8 @@ def test_a_blank_image_and_a_run_without_labels_can_be_opened(page):
     open_first(page)
     assert page.input_value("#count") == "1"
     page.click("#next")
-    page.wait_for_selector("#name:text-is('b')")
-    page.wait_for_selector("canvas:visible")
+    settle(page, "b")
+    assert "No output shows the regions" in page.inner_text("#notes")
     assert page.is_hidden("#controls")
 
 
@@ -220,34 +176,64 @@ def test_two_thousand_images_load_only_what_is_in_view(page):
     show(page)
     assert page.locator(".card").count() == 2000
     page.locator(".card").last.click()
-    page.wait_for_selector("#command:visible")
+    settle(page)
     assert page.inner_text("#name") == "copy1998"
     assert len(loaded) < 400
     page.go_back()
     page.wait_for_function("scrollY > 50000")
 
 
-def test_a_volume_is_recut_on_its_sheet_and_counted_in_voxels(page):
-    np.save("a.npy", np.stack([blocks(cell=12)] * 4)[..., None])
+@on_both
+def test_a_volume_has_a_slider_for_its_slices_and_is_counted_in_voxels(page):
+    volume = np.stack([blocks(cell=12)] * 20 + [blocks(1, cell=12)] * 20)
+    np.save("a.npy", volume[..., None])
     multiseg("run", "a.npy", "--volume", "-k", 12, "-o", "out")
+    labels = iio.imread("out/labels/a.tif")
     show(page)
     open_first(page)
-    assert page.inner_text("#facts").startswith("48×36×4")
-    box = page.locator("#canvas").bounding_box()
-    page.mouse.move(box["x"] + 0.05 * box["width"], box["y"] + 0.2 * box["height"])
-    assert page.inner_text("#region") == "Region 1 · 576 voxels (8.33%)"
-    page.fill("#count", "1")
-    page.mouse.move(box["x"] + 0.55 * box["width"], box["y"] + 0.7 * box["height"])
-    assert page.inner_text("#region") == "Region 1 · 6,912 voxels (100%)"
+    assert page.inner_text("#facts").startswith("48×36×40") and page.is_hidden("#tools")
+    touch(page, 0.9, 0.85)
+    for key, z in ("End", 39), ("Home", 0), (".", 1):
+        page.press("#slice", key)
+        settle(page)
+        assert page.inner_text("#slice-name") == f"Slice {z + 1} of 40"
+        label = labels[z, 30, 43]
+        reading = f"Region {label} · {np.sum(labels == label):,} voxels"
+        assert page.inner_text("#region").startswith(reading)
+        shown = at_block_centres(canvas(page, "picture"))[..., 0]
+        np.testing.assert_allclose(shown, at_block_centres(volume[z]), atol=3)
+    page.reload()
+    settle(page)
+    assert page.input_value("#slice") == "2"
 
 
-def test_a_cut_that_dropped_regions_opens_as_that_cut_and_its_card_shows_what_was_kept(page):
-    picture = blocks(cell=16)
-    run(save("a.png", picture), "-k", 12, "--exclude-edges", "-o", "out")
+@on_both
+def test_the_gallery_counts_objects_and_flags_the_odd_images(page):
+    rows, columns = np.indices((96, 96))
+    discs = ((rows % 32 - 16) ** 2 + (columns % 32 - 16) ** 2 < 64).astype(np.uint8) * 200
+    for name in "abcd":
+        save(f"in/{name}.png", discs)
+    save("in/few.png", discs * ((rows < 32) & (columns < 64)))
+    save("in/none.png", 0 * discs)
+    multiseg("run", "in", "--preset", "swa-objects", "--diameter", 16, "-o", "out")
     show(page)
-    assert "2 regions" in page.locator(".card").first.text_content()
-    [thumbnail] = Path("out/report").glob("*.jpg")
-    is_tinted = np.ptp(at_block_centres(iio.imread(thumbnail)), axis=2) > 8
-    np.testing.assert_array_equal(is_tinted, at_block_centres(iio.imread("out/labels/a.png")) > 0)
+    assert page.inner_text("figcaption") == "38 objects · median 9 an image, from 0 to 9"
+    sizes = [np.bincount(iio.imread(path).ravel())[1:] for path in Path("out/labels").iterdir()]
+    sizes, total = np.concatenate(sizes), 0
+    for bar in page.locator(".bar").all():
+        count, _, _, least, _, most, _ = bar.get_attribute("aria-label").split()
+        assert int(count) == np.sum((sizes >= int(least)) & (sizes <= int(most)))
+        total += int(count)
+    assert total == 38
+    press(page, "#odd")
+    assert page.locator(".card .name").all_text_contents()[:3] == ["few", "none", "a"]
+    assert page.locator(".odd").all_text_contents() == ["few objects", "no objects"]
+
+    # One image's count means nothing for the next.
     open_first(page)
-    assert page.input_value("#count") == "12"
+    page.fill("#count", "2")
+    for name, count in ("none", "0"), ("a", "9"):
+        press(page, "#next")
+        settle(page, name)
+        assert page.input_value("#count") == count
+        assert iio.imread(obey(page) / f"labels/{name}.png").max() == int(count)

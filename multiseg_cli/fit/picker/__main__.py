@@ -41,12 +41,14 @@ def make_scenes(pair: Pair, rng: np.random.Generator) -> list[Scene]:
 @click.argument("truth", type=FOLDER)
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), required=True)
 @click.option("--leave-out", default="", metavar="STEM,...", help="Pictures not to fit on.")
-@click.option("--steps", type=click.IntRange(50), default=8000, show_default=True)
+@click.option("--steps", type=click.IntRange(50), default=2000, show_default=True)
 def command(images: Path, truth: Path, output: Path, leave_out: str, steps: int) -> None:
     torch.set_num_threads(1)
     rng = np.random.default_rng(0)
     pairs = [p for p in find_pairs(images, truth) if p.image.stem not in leave_out.split(",")]
-    layers = fit_picker([scene for pair in pairs for scene in make_scenes(pair, rng)], steps, rng)
+    scenes = [scene for pair in pairs for scene in make_scenes(pair, rng)]
+    click.echo(f"fitting on {len(scenes)} views of {len(pairs)} pictures", err=True)
+    layers = fit_picker(scenes, steps, rng)
     write_arrays(output, {f"layer{i}": layer for i, layer in enumerate(layers)})
 
 

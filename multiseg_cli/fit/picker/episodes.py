@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Longs
+from multiseg_cli.arrays import Floats, Ints, Longs, Mask
 from multiseg_cli.fit.picker.users import Target, depth_within, draw_box, draw_strokes, next_click
 from multiseg_cli.regions.picking.division import Hints, divide
 from multiseg_cli.regions.picking.features import describe_parts, measure_parts
 from multiseg_cli.regions.picking.network import Messages, plan_messages
+from multiseg_cli.regions.picking.sharing import flood
 from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree
 
 OPENINGS = {"click": 0.4, "strokes": 0.48, "box": 0.12}
-AREA_EXPONENT = 0.4  # Larger objects are picked more often, and the more so by strokes.
+AREA_EXPONENT = 0.4  # Large objects are picked more often, and more so by strokes.
 COLOURLESS = 0.1  # As in a dump that holds no colours.
 CARELESS = 0.25  # The share of clicks that miss the deepest point.
 PATIENCE = {"click": 0.87, "strokes": 0.4, "box": 0.6}  # The chance of one more click
+MOST_DRAFTS = 4
 GOOD_ENOUGH = 0.94
 SAMPLES_ACROSS = 45  # The user sees the object at about this many pixels across.
 
@@ -56,9 +58,11 @@ class Episode:
         self.hints = Hints(np.zeros(count, bool), np.zeros(count, bool), box)
         self.part_of_leaf: Longs = np.zeros(count, np.int64)
         if opening == "strokes":
-            inside, around = draw_strokes(self.mask, rng)
+            # A thoughtful user puts strokes where they settle the most.
+            drafts = [draw_strokes(self.mask, rng) for _ in range(rng.integers(1, MOST_DRAFTS + 1))]
+            inside, around = min(drafts, key=self._error_of_flooding)
             self.hints.wanted[self.leaves[inside]] = True
-            self.hints.unwanted[self.leaves[around]] = rng.random() < 0.9
+            self.hints.unwanted[self.leaves[around]] = rng.random() < 0.95
         elif opening == "click":
             self._click(np.zeros_like(self.mask))
 
@@ -85,7 +89,13 @@ class Episode:
             return False
         return self._click(chosen[self.leaves])
 
-    def _click(self, shown: np.ndarray) -> bool:
+    def _error_of_flooding(self, strokes: tuple[Mask, Mask]) -> int:
+        classes = np.zeros(len(self.inside), np.int32)
+        classes[self.leaves[strokes[0]]], classes[self.leaves[strokes[1]]] = 1, 2
+        flood(self.tree.pairs_by_height, classes)
+        return np.count_nonzero((classes[self.leaves] == 1) != self.mask)
+
+    def _click(self, shown: Mask) -> bool:
         is_new = ~(self.hints.wanted | self.hints.unwanted)[self.leaves]
         wrong = (shown != self.mask) & is_new
         if not wrong.any():

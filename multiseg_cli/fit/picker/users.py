@@ -11,6 +11,8 @@ from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.picking.division import Box
 
 LEAST_AREA, MOST_SHARE = 120, 0.6
+HASTY = 0.35  # The share of users who draw one short line in the object,
+TRACING = 0.3  # and of those whose other lines follow its outline.
 Window = tuple[slice, slice]
 
 
@@ -40,12 +42,12 @@ def find_targets(labels: Ints, rng: np.random.Generator) -> Iterator[Target]:
     for one, other in rng.permutation(pairs[~is_backdrop[pairs].any(axis=1)]):
         if not paired[one] and not paired[other]:
             paired[one] = paired[other] = one
-    for regions, weight in (labels, 1.0), (figures, 2.5), (paired[labels], 0.5):
+    for regions, weight in (labels, 1.0), (figures, 1.5), (paired[labels], 0.5):
         for label, window in enumerate(ndimage.find_objects(regions), 1):
-            if window and (area := np.sum(mask := regions[window] == label)) >= LEAST_AREA:
+            area = np.sum(mask := regions[window] == label) if window else 0
+            if LEAST_AREA <= area <= MOST_SHARE * labels.size:
                 rarity = 0.1 if regions is labels and is_backdrop[label] else 1
-                if area <= MOST_SHARE * labels.size:
-                    yield Target(window, mask, int(area), weight * rarity)
+                yield Target(window, mask, int(area), weight * rarity)
 
 
 def depth_within(mask: Mask) -> Doubles:
@@ -64,34 +66,45 @@ def next_click(missed: Mask, excess: Mask) -> tuple[int, int]:
 
 
 def draw_strokes(mask: Mask, rng: np.random.Generator) -> tuple[Mask, Mask]:
-    """Lines through the object, and a few arcs and lines around it."""
-    depth = depth_within(mask)
+    """Lines in the object, and lines off it that follow its outline or lie just anywhere."""
+    draw_off = _draw_around if rng.random() < TRACING else _draw_anywhere
+    count = rng.choice([1, 2, 3, 3, 3, 4, 4, 5, 6])
+    return _draw_within(mask, rng), draw_off(ndimage.distance_transform_edt(~mask), count, rng)
+
+
+def _draw_within(mask: Mask, rng: np.random.Generator) -> Mask:
+    depth, is_hasty = depth_within(mask), rng.random() < HASTY
     is_ridge = depth >= 0.9 * ndimage.maximum_filter(depth, 3)
-    deep = np.argwhere(is_ridge & (depth >= rng.uniform(0.15, 0.6) * depth.max()))
+    deep = np.argwhere(is_ridge & (depth >= rng.uniform(0.15, 0.6 + 0.3 * is_hasty) * depth.max()))
     inside, corners = np.zeros_like(mask), deep[rng.integers(len(deep), size=1)]
-    for _ in range(rng.integers(1, 7)):  # Each stretch leads to a place that is far from the rest.
+    for _ in range(1 if is_hasty else rng.integers(1, 6)):  # Each leads far from the others.
         gaps = np.square(deep[:, None] - corners).sum(axis=2)
         far = np.argmax(gaps.min(axis=1) * rng.uniform(0.3, 1, len(deep)))
         inside |= _line(np.array([deep[far], corners[gaps[far].argmin()]]), mask.shape)
         corners = np.vstack([corners, deep[far]])
-    inside &= depth >= 0.15 * depth.max()
+    return inside & (depth >= 0.15 * depth.max())
 
-    distance, reach = ndimage.distance_transform_edt(~mask), np.sqrt(mask.sum())
-    rows, columns = np.indices(mask.shape) - deep.mean(axis=0)[:, None, None]
-    turns, around = np.arctan2(rows, columns) / (2 * np.pi), np.zeros_like(mask)
-    count, start = rng.integers(1, 7), rng.random()
+
+def _draw_around(distance: Doubles, count: int, rng: np.random.Generator) -> Mask:
+    within = np.argwhere(distance == 0)
+    rows, columns = np.indices(distance.shape) - within.mean(axis=0)[:, None, None]
+    turns = np.arctan2(rows, columns) / (2 * np.pi) + rng.random()
+    farthest = 0.8 * min(np.sqrt(len(within)), distance.max())
+    strokes = np.zeros(distance.shape, bool)
     for i in range(count):
-        gap = 1.5 + reach * 0.04 * 15 ** rng.random()
-        is_ahead = (turns - start - i / count) % 1 < rng.uniform(0.2, 0.9) / max(count, 2)
-        arc = np.argwhere(is_ahead & (np.abs(distance - gap) < 0.7))
-        if len(arc) and rng.random() < 0.5:
-            along = arc[:, np.ptp(arc, axis=0).argmax()]
-            around |= _line(arc[[along.argmin(), along.argmax()]], mask.shape) & (
-                distance > gap / 3
-            )
-        else:
-            around[*arc.T] = True
-    return inside, around
+        is_ahead = (turns - i / count) % 1 < rng.uniform(0.2, 0.9) / max(count, 2)
+        strokes |= is_ahead & (np.abs(distance - 1.5 - farthest * rng.random()) < 0.7)
+    return strokes
+
+
+def _draw_anywhere(distance: Doubles, count: int, rng: np.random.Generator) -> Mask:
+    is_clear = distance > rng.uniform(0, 0.5) * distance.max()
+    clear, strokes = np.argwhere(is_clear), np.zeros_like(is_clear)
+    for _ in range(count if len(clear) else 0):
+        start = clear[rng.integers(len(clear))]
+        end = np.clip(start + rng.normal(0, 0.3, 2) * distance.shape, 0, clear.max(axis=0))
+        strokes |= _line(np.array([start, end]), distance.shape) & is_clear
+    return strokes
 
 
 def draw_box(window: Window, shape: tuple[int, ...], rng: np.random.Generator) -> Box:

@@ -86,9 +86,8 @@ class Picker:
             subject, rest = names[::-1] if names[0] == REST else names
             return np.where(score(subject, box) > 0, subject, rest)
         if len(names) > MOST_WEIGHED_CLASSES:
-            flooded, borders = hinted.copy(), self.tree.borders
-            order = np.argsort(self.tree.heights[borders[:, 3]], kind="stable")
-            flood(np.ascontiguousarray(borders[order, :2]), flooded)
+            flooded = hinted.copy()
+            flood(self.tree.pairs_by_height, flooded)
             return np.where(flooded, flooded, REST if REST in names else names[-1])
         whole = 0, 0, self.leaves.shape[1], self.leaves.shape[0]
         scores = [

@@ -82,7 +82,6 @@ def describe_parts(tree: Tree, hints: Hints, division: Division, parts: Parts) -
         np.sqrt(tree.heights[nodes]),
         np.sqrt(tree.heights[tree.parents[nodes]]),
         squash(np.sqrt(areas / size), 0.2),
-        squash(np.sqrt(areas), 15),
         4 * np.sqrt(areas) / (perimeters + np.sqrt(areas)),
         tree.sums[nodes, FRAME] / perimeters,
         np.minimum(np.maximum(across, down), 1.5),

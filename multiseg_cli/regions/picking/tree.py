@@ -1,5 +1,6 @@
 """What picking measures once on a hierarchy, whatever the hints."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,11 @@ class Tree:
         return cls(
             labels.shape, parents, heights, leaves, sums, borders, ranks, colours is not None
         )
+
+    @functools.cached_property
+    def pairs_by_height(self) -> Ints:
+        order = np.argsort(self.heights[self.borders[:, 3]], kind="stable")
+        return np.ascontiguousarray(self.borders[order, :2])
 
 
 def _rank_by_saliency(parents: Ints, heights: Doubles, sums: Doubles, borders: Ints) -> Ints:
