@@ -140,7 +140,7 @@ def _segment_again(result: Result) -> Segmentation:
     try:
         preset = restore_preset(
             made["preset"], made["method"], made["parameters"], result.segmentation.default_k
-        )
+        ).limited_to(result.segmentation.facts.get("megapixels"))
     except UsageError as error:
         raise InputError(str(error)) from error
     if preset.weights != made["weights"]:

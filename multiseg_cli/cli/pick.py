@@ -69,6 +69,7 @@ PLACE = Parsed(_place, "X,Y in whole pixels from the top left, which is 0,0")
     shell_complete=options.complete_preset,
     help=f"What segments an image.  [default: {DEFAULT_PRESET}]",
 )
+@options.megapixels_option
 @option(
     "--save",
     type=options._Kinds(),
@@ -107,6 +108,7 @@ def command(
     seeds: Path | None,
     subject: tuple[int, ...] | None,
     preset_name: str | None,
+    megapixels: float | None,
     save: tuple[tuple[str, ...], ...],
     output: Path | None,
     threads: int | None,
@@ -146,13 +148,13 @@ def command(
     if dumps:
         request.check(["hierarchy"], "a pyramid dump")
     if images:
-        preset = load_preset(preset_name or DEFAULT_PRESET)
+        preset = load_preset(preset_name or DEFAULT_PRESET).limited_to(megapixels)
         request.check(preset.abilities, f"preset {preset.name}")
         preset.engine.prepare(preset.parameters)
         recipe = Recipe.of(preset, preset.name, ReadOptions(max_pixels=limit))
         folder = folder or request.default_folder(preset.name)
-    elif preset_name:
-        raise UsageError("a pyramid is already segmented; leave out --preset, or give the image")
+    elif preset_name or megapixels:
+        raise UsageError("a pyramid is already segmented; leave out --preset and --megapixels")
 
     def jobs_of(item: "Input") -> Iterable[Job]:
         if item in dumps or folder is None:
@@ -186,5 +188,7 @@ def _find(
     kinds = {argument: is_dump(argument) for argument in arguments}
     dumps = [argument for argument in kinds if kinds[argument]]
     others = [argument for argument in kinds if not kinds[argument]]
-    images = find_images(others, root=root, skip=skip, others=skipped) if others or not dumps else []
+    images = (
+        find_images(others, root=root, skip=skip, others=skipped) if others or not dumps else []
+    )
     return images, set(find_pyramids(dumps) if dumps else ())

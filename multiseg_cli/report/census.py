@@ -44,7 +44,9 @@ def take_census(images: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         edges = np.ceil(2 ** (np.arange(len(bins) + 1) / BINS_PER_DOUBLING)).astype(int).tolist()
         used = np.flatnonzero(bins)
         shown = range(used[0], used[-1] + 1) if len(used) else ()
-        rows = [[edges[i], edges[i + 1] - 1, int(bins[i])] for i in shown if edges[i] < edges[i + 1]]
+        rows = [
+            [edges[i], edges[i + 1] - 1, int(bins[i])] for i in shown if edges[i] < edges[i + 1]
+        ]
         summaries.append({"unit": unit, "counts": counts, "bins": rows})
     return summaries
 

@@ -1,9 +1,9 @@
 """Write ``index.html`` and the files beside it that it loads."""
 
+import contextlib
 import json
 import os
 import re
-import contextlib
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple

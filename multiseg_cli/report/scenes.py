@@ -197,7 +197,9 @@ def _thumbnail(source: Source | None, labels: Ints | None, record: Record) -> By
         planes = np.full((1, 1, 1), BLANK_GREY / 255, np.float32)
         full = sheet.shape if sheet else record.shape
     else:
-        planes = shown_planes(sheet.picture(source.stack) if sheet and source.stack else source.image)
+        planes = shown_planes(
+            sheet.picture(source.stack) if sheet and source.stack else source.image
+        )
         full = planes.shape[1:]
     factor = min(THUMBNAIL_SIDE / max(full), 1)
     height, width = (max(round(side * factor), 1) for side in full)

@@ -112,7 +112,11 @@ def test_a_doubt_is_named_and_can_be_settled(tmp_path):
     [
         (SEEDS, ".jpg", "too faint"),
         (soft(painted(0, 255, 128)), ".png", "two shades"),
-        (np.random.default_rng(0).integers(256, size=(90, 120, 3), dtype=np.uint8), ".png", "blank"),
+        (
+            np.random.default_rng(0).integers(256, size=(90, 120, 3), dtype=np.uint8),
+            ".png",
+            "blank",
+        ),
         (SEEDS / np.float32(4), ".tif", "whole numbers"),
     ],
 )

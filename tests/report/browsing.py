@@ -35,7 +35,6 @@ def page(browser, request):
     """A page that must raise no error, show no dialog and ask nothing of a network."""
     device = getattr(request, "param", DESKTOP)
     page = browser.new_page(**device, offline=True)
-    page.set_default_timeout(60_000)
     page.is_phone = device is PHONE
     faults, local = [], ("file:", "data:", "blob:")
     page.on("pageerror", faults.append)

@@ -40,7 +40,9 @@ def position(reading):
 
 @on_both
 def test_the_address_keeps_the_cut_the_view_the_filter_and_the_order(page):
-    run(save("cat1.png"), save("cat2.png", np.zeros((4, 4), np.uint8)), save("dog.png"), "-o", "out")
+    run(
+        save("cat1.png"), save("cat2.png", np.zeros((4, 4), np.uint8)), save("dog.png"), "-o", "out"
+    )
     run(save("cat3.png", seed=1), "-o", "out")
     show(page)
     page.fill("#filter", "cat")

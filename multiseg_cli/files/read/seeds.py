@@ -51,7 +51,9 @@ def read_seeds(
     try:
         paints = _find_paints(layer)
         if paints.values is None and len(paints.colours) and not layer.is_lossy:
-            indexed = read_frame(path, frame if read_header(path).frames > 1 else None, options, indices=True)
+            indexed = read_frame(
+                path, frame if read_header(path).frames > 1 else None, options, indices=True
+            )
             paints = _with_indices(paints, indexed.pixels)
         classes, notes = _name_paints(paints, subject, needs_subject)
     except InputError as error:
@@ -164,9 +166,9 @@ def _name_paints(
         if gaps.min() > NEAR_COLOUR:
             raise InputError(f"has no strokes of {_name(subject)}, only of {_list(paints)}")
         first = int(gaps.argmin())
-    elif values and 0 not in values and (1 in values or (count > 1 and not needs_subject)):
-        return values, []
-    elif values == [2]:
+    elif (
+        values and 0 not in values and (1 in values or (count > 1 and not needs_subject))
+    ) or values == [2]:
         return values, []
     elif values and 1 in values:
         first = values.index(1)
