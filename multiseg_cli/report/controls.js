@@ -99,7 +99,7 @@ function showSlice(number, options) {
 
 function moveCursor([right, down], options) {
   const { camera } = shown, step = Math.max(Math.round(CURSOR_STEP / camera.scale), 1);
-  const from = heldPixel() ?? camera.pixelAt(camera.across / 2, camera.down / 2);
+  const from = heldPixel() ?? camera.pixelAt(camera.across / 2 + 1, camera.down / 2 + 1);
   const within = (value, side) => Math.min(Math.max(value, 0), side - 1);
   hold({ x: within(from.x + right * step, camera.width), y: within(from.y + down * step, camera.height) }, options);
 }

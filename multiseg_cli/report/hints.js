@@ -75,7 +75,8 @@ function undoHint() {
 function describePick() {
   if (state.tool === "box") return shown.corner ? "Now the opposite corner." : "Drag a box around the object.";
   if (!shown.classes) return "Click or tap the object.";
-  return `Object · ${sizeOf(shown.pickedArea)} · Click to add to it, and Shift-click to take away.`;
+  const how = matchMedia("(hover: none)").matches ? "Tap to add to it." : "Click to add to it, and Shift-click to take away.";
+  return `Object · ${sizeOf(shown.pickedArea)} · ${state.tool === "remove" ? "Mark what does not belong." : how}`;
 }
 
 function pickCommand() {

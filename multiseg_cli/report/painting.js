@@ -2,7 +2,7 @@
 
 const TINT = 0.4; // The share of a region's hue in the overlay.
 const HIGHLIGHT = 0.3; // The share of white in the region that is read.
-const DIMMED = 0.4; // What is left of the picture around a picked object.
+const DIMMED = 0.5; // What is left of the picture around a picked object.
 const YELLOW = [255, 235, 0];
 const OUTLINES = { outline: YELLOW, overlay: [255, 255, 255] };
 const MOST_TILES = 24; // Kept in memory

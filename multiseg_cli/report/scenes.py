@@ -51,6 +51,9 @@ def write_scene(folder: Path, record: Record, assets: Path) -> str | None:
         picture = Picture(np.full((*[1, *record.shape][-3:], 1), BLANK_GREY, np.uint8), False)
         planes = np.full((1, valid.size), BLANK_GREY / 255, np.float32)
 
+    if painted:  # It is to be seen as it was saved.
+        picture = picture._replace(tones=None)
+
     scene: dict[str, Any] = {"picture": write_tiles(assets, picture), "layers": [], "notes": []}
     labels = None
     if maps:

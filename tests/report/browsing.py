@@ -103,16 +103,19 @@ def point_at(page, row, column):
 def drag(page, *paths):
     """Each path is a start and an end, in shares of the canvas. A mouse takes only one."""
     starts, ends = ([place(page, *path[end]) for path in paths] for end in (0, 1))
-    if not page.is_phone:
+    if page.is_phone:
+        session = page.context.new_cdp_session(page)
+        for kind, places in ("touchStart", starts), ("touchMove", ends), ("touchEnd", []):
+            points = [{"x": x, "y": y, "id": i} for i, (x, y) in enumerate(places)]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    else:
         page.mouse.move(*starts[0])
         page.mouse.down()
         page.mouse.move(*ends[0], steps=2)
         page.mouse.up()
-        return
-    session = page.context.new_cdp_session(page)
-    for kind, places in ("touchStart", starts), ("touchMove", ends), ("touchEnd", []):
-        points = [{"x": x, "y": y, "id": i} for i, (x, y) in enumerate(places)]
-        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    # Touches are delivered with the next frame.
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    page.wait_for_function("presses.size === 0")
 
 
 def obey(page):

@@ -44,6 +44,7 @@ def test_clicks_give_the_commands_mask_and_cutout(page, monkeypatch):
     press(page, "#undo")
     press(page, "[value=box]")
     drag(page, [(0.1, 0.05), (0.8, 0.9)])
+    page.wait_for_selector("#command:has-text('--box')")
     page.reload()
     settle(page)
     options = [word for word in page.inner_text("#command").split() if word.startswith("--")]

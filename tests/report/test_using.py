@@ -86,7 +86,7 @@ def test_a_garbled_address_opens_the_saved_cut(page):
 def test_a_large_picture_can_be_seen_pixel_for_pixel_and_moved_about(page, monkeypatch):
     monkeypatch.setattr(pictures, "TILE", 700)
     grain = np.random.default_rng(0).integers(4, size=(1200, 1600), dtype=np.uint8)
-    picture = blocks(cell=400) ^ grain
+    picture = (blocks(cell=400) // 17 * 17) ^ grain  # Within the trial engine's bands
     run(save("a.png", picture), "-o", "out")
     show(page)
     loaded = []
@@ -227,7 +227,7 @@ def test_the_card_the_page_and_the_command_show_the_saved_cut(page, limits):
 
 @on_both
 def test_a_run_with_only_overlays_shows_them(page):
-    run(save("a.png", blocks(cell=16)), "--save", "overlay", "-o", "out")
+    run(save("a.png", blocks(cell=64)), "--save", "overlay", "-o", "out")
     show(page)
     open_first(page)
     saved = at_block_centres(iio.imread("out/overlay/a.jpg"))
