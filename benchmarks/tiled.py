@@ -65,8 +65,8 @@ def run(path: Path, preset: str, *options: str) -> tuple[Path, list[str]]:
     return folder, [*cells, f"{record['cuts'][0]['regions']:,}"]
 
 
-def agreement(path: Path, preset: str) -> float:
-    """How well the labels made by windows cover those of the same pixels as an array."""
+def agreement(path: Path, preset: str) -> tuple[float, int]:
+    """How well the labels made by windows cover an array's, and in how many pixels they differ."""
     from common import covering
 
     from multiseg_cli import segment
@@ -75,7 +75,8 @@ def agreement(path: Path, preset: str) -> float:
     with np.load(folder / "pyramid" / f"{path.stem}.npz") as dump:
         assert json.loads(dump["header"].item())["by_windows"], "the file is too small for windows"
     windowed = tifffile.imread(folder / "labels" / path.name).astype(np.int32)
-    return covering(windowed + 1, segment(tifffile.imread(path), preset).cut() + 1)
+    whole = segment(tifffile.imread(path), preset).cut()
+    return covering(windowed + 1, whole + 1), int(np.count_nonzero(windowed != whole))
 
 
 def main() -> None:
@@ -98,7 +99,8 @@ def main() -> None:
         if options.compared:
             draw(path := Path(folder, "small.tif"), options.compared)
             for preset in options.presets:
-                print(f"{preset}: covering {agreement(path, preset):.4f} between the two ways")
+                score, differing = agreement(path, preset)
+                print(f"{preset}, both ways: covering {score:.4f}, {differing:,} pixels differ")
 
 
 if __name__ == "__main__":

@@ -132,4 +132,6 @@ def _shortfall(cut: Cut, count: int, min_size: int, result: Result) -> list[str]
         return []
     limits = describe_limits(cut, min_size)
     reason = f"with {limits}" if limits else "the nearest count that this image allows"
+    if not limits and count < cut["k"]:
+        reason = "the most that these settings find in this image"
     return [f"gave {count} {noun}{'s' * (count != 1)} instead of {cut['k']}, {reason}"]
