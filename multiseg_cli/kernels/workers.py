@@ -18,13 +18,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 from multiseg_cli.kernels.forecast import Call
 
-SIZE_PER_PROCESS = 4000  # A worker takes as long to start as this much takes to compile.
+SIZE_PER_PROCESS = 2500  # A worker takes as long to start as this much takes to compile.
 
 
 def compile_all(calls: Iterable[Call], cores: int, done: Callable[[Call], None]) -> None:
     """Compile here and in workers, the largest first. What fails is left to whoever calls it."""
     waiting = deque(sorted(calls, key=lambda call: call.size, reverse=True))
-    worthwhile = min(len(waiting), sum(call.size for call in waiting) // SIZE_PER_PROCESS)
+    sizes = [call.size for call in waiting]
+    # Processes beyond these would only wait for the largest call, or still be starting at the end.
+    worthwhile = min(-(-sum(sizes) // max(sizes, default=1)), sum(sizes) // SIZE_PER_PROCESS)
     can_share = all(call.kernel.cache.folder for call in waiting)
     with contextlib.ExitStack() as stack:
         # Compiling makes millions of objects. Looking among them costs more than it frees.

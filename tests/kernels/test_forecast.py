@@ -40,6 +40,7 @@ forecast._forecast = list  # Or what was foreseen would count as called.
 try:
     main(sys.argv[1:])
 finally:
+    gc.unfreeze()
     kernels = [each for each in gc.get_objects() if type(each) is forecast.Kernel]
     calls = [forecast.Call(k, types) for k in kernels for types in k.overloads]
     print(json.dumps([call.describe() for call in calls]))
