@@ -40,7 +40,7 @@ def aligned_empty(*shape: int) -> Floats:
     """An array that starts on a cache line, so that no row of ``LANES`` straddles two."""
     size = math.prod(shape)
     buffer = np.empty(size + LANES, np.float32)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // buffer.itemsize % LANES
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // buffer.itemsize % LANES
     return buffer[start : start + size].reshape(shape)
 
 

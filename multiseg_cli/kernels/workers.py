@@ -21,7 +21,7 @@ from multiseg_cli.kernels.forecast import Call
 SIZE_PER_PROCESS = 2500  # A worker takes as long to start as this much takes to compile.
 
 
-def compile_all(calls: Iterable[Call], cores: int, done: Callable[[Call], None]) -> None:
+def compile_all(calls: Iterable[Call], cores: int, done: Callable[[Call], object]) -> None:
     """Compile here and in workers, the largest first. What fails is left to whoever calls it."""
     waiting = deque(sorted(calls, key=lambda call: call.size, reverse=True))
     sizes = [call.size for call in waiting]
@@ -58,7 +58,7 @@ def _try_to_build(call: Call) -> None:
 
 
 @contextlib.contextmanager
-def _worker(waiting: deque[Call], done: Callable[[Call], None]) -> Iterator["threading.Lock"]:
+def _worker(waiting: deque[Call], done: Callable[[Call], object]) -> Iterator["threading.Lock"]:
     """Start a worker, and yield a lock that is held from its first call to its last."""
     is_busy = threading.Lock()
     process = subprocess.Popen(

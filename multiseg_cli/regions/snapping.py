@@ -84,7 +84,7 @@ def _best_label(ring: Ints, own: int, planes: Floats, y: int, x: int, models: Fl
         other = ring[side]
         if (other == own) | (other == tried) | (other == 0):
             continue
-        tried, votes, closer = other, 0, np.float32(0)
+        tried, votes, closer = other, np.int64(0), np.float32(0)
         mine, theirs = models[np.uint32(own)], models[np.uint32(other)]
         for i in range(8):
             votes += np.int64(ring[i] == other) - np.int64(ring[i] == own)
