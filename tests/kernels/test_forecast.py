@@ -22,13 +22,14 @@ SAMPLES = Path(__file__).parents[2] / "sample_images"
 PRESETS = [name for name in preset_names() if name not in ("swa-objects", "swa-max")]
 # By the name that the command looks itself up under. Those with a comma are found by their kernels.
 COMMANDS = {
-    "run": "run small.jpg -o out; cut -k 5 out -o cut; report out",  # These add one small kernel.
+    "run": "run small.jpg -o out; cut -k 5 out -o cut; report out",  # These add little.
     "run, larger": "run photo.jpg",
     "run, tiled": "run large.jpg",
     **{f"run {name}": f"run --preset {name} small.jpg" for name in PRESETS},
     "run swa-objects": "run --preset swa-objects nuclei.png -o counted",
     "cut": "cut -k 6 out -o recut",
     "report": "report counted",
+    "pick": "pick --point 240,160 small.jpg",
     "eval": "eval out cut/labels",
     "eval objects": "eval --objects counted counted/labels",
 }
