@@ -32,7 +32,7 @@ FACTS = "facts.json"  # What the gallery needs. It is written last.
 THUMBNAIL_SIDE = 320
 THUMBNAIL_TINT = 0.2
 BLANK_GREY = 128
-PAINTED_KINDS = ("overlay-png", "overlay", "mean", "cutout", "boundaries")
+PAINTED_KINDS = ("overlay-png", "overlay", "mean", "cutout", "mask", "boundaries")
 TO_SEE_MORE = "add pyramid to --save to explore its cuts"
 
 
@@ -72,9 +72,7 @@ def write_scene(folder: Path, record: Record, assets: Path) -> str | None:
         _write_tree(assets / "tree.js", dump, has_own_leaves=bool(maps) or record.min_size > 1)
     write_script(assets / "scene.js", scene)
     atomic.write_bytes(assets / "card.jpg", jpeg(_thumbnail(source, labels, record)))
-    # A mask does not tell touching objects apart.
-    is_sized = is_counted(record) and (dump or _outputs(record, "labels"))
-    sizes = describe_sizes(labels) if is_sized and labels is not None else None
+    sizes = describe_sizes(labels) if is_counted(record) and labels is not None else None
     atomic.write_text(assets / FACTS, json.dumps({"sizes": sizes, "is_whole": not warning}))
     return warning
 
@@ -98,7 +96,7 @@ def _read_results(folder: Path, record: Record) -> tuple[Segmentation | None, di
             read = read_label_stack if len(record.shape) == 3 else read_labels
             for file in _outputs(record, "labels"):
                 maps[file] = read(folder / file, max_pixels=max_pixels)
-            if not maps and (file := _first_output(record, "mask")):
+            if not maps and is_picked(record) and (file := _first_output(record, "mask")):
                 maps[file] = np.minimum(read(folder / file, max_pixels=max_pixels), 1)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error

@@ -7,6 +7,7 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 from batch.harness import blocks, engine_calls, files, multiseg, record, run, save
+from cli.test_job_pages import follow
 
 from multiseg_cli import segment
 
@@ -141,6 +142,12 @@ def test_what_cannot_be_picked_is_refused():
     run("v.npy", "--volume", "-o", "volume")
     assert "is a volume" in multiseg("pick", "volume", "--point", "1,1", status=2).stderr
     assert "leave out --preset" in pick("volume", "--point", "1,1", status=2).stderr
+
+
+def test_the_manuals_page_runs_as_printed():
+    assert 0.02 < float(follow("picking.md")) < 0.3
+    assert 1800 < np.count_nonzero(mask("coin", "coins")) < 3300
+    assert mask("coffee", "coffee")[150, 290] == 255
 
 
 def test_a_dump_of_the_first_release_is_picked():

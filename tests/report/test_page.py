@@ -151,6 +151,16 @@ def test_a_blank_image_and_a_run_without_labels_can_be_opened(page):
     assert page.is_hidden("#controls")
 
 
+def test_a_picture_that_is_all_masked_can_be_opened(page):
+    run(save("a.png"), "--mask", save("mask.png", 0 * blocks()), "-o", "out")
+    show(page)
+    open_first(page)
+    assert touch(page, 0.5, 0.5).startswith("Masked · 192 pixels (100%)")
+    page.check("[value=add]")
+    settle(page)
+    assert touch(page, 0.5, 0.5) == "That pixel is masked."
+
+
 def test_a_lost_source_or_a_damaged_dump_is_named_and_the_rest_is_shown(page):
     run(save("a.png"), save("b.png"), "-o", "out")
     Path("a.png").rename("away.png")

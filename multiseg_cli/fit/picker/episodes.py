@@ -54,7 +54,9 @@ class Episode:
         view = tuple(slice(max(s.start - reach, 0), s.stop + reach, step) for s in target.window)
         self.leaves, self.mask = scene.leaves[view], target.whole(shape)[view]
 
-        box = draw_box(target.window, shape, rng) if opening == "box" else (0, 0, *shape[::-1])
+        box = (
+            draw_box(target.window, shape, rng) if opening == "box" else (0, 0, shape[1], shape[0])
+        )
         self.hints = Hints(np.zeros(count, bool), np.zeros(count, bool), box)
         self.part_of_leaf: Longs = np.zeros(count, np.int64)
         if opening == "strokes":
@@ -93,7 +95,7 @@ class Episode:
         classes = np.zeros(len(self.inside), np.int32)
         classes[self.leaves[strokes[0]]], classes[self.leaves[strokes[1]]] = 1, 2
         flood(self.tree.pairs_by_height, classes)
-        return np.count_nonzero((classes[self.leaves] == 1) != self.mask)
+        return int(np.count_nonzero((classes[self.leaves] == 1) != self.mask))
 
     def _click(self, shown: Mask) -> bool:
         is_new = ~(self.hints.wanted | self.hints.unwanted)[self.leaves]
@@ -102,7 +104,7 @@ class Episode:
             return False
         if self.rng.random() < CARELESS:
             odds = depth_within(wrong).reshape(-1) ** 2
-            at = np.unravel_index(self.rng.choice(len(odds), p=odds / odds.sum()), wrong.shape)
+            at = divmod(int(self.rng.choice(len(odds), p=odds / odds.sum())), wrong.shape[1])
         else:
             at = next_click(wrong & self.mask, wrong & shown)
         (self.hints.wanted if self.mask[at] else self.hints.unwanted)[self.leaves[at]] = True

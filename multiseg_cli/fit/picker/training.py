@@ -77,7 +77,7 @@ class _Network(torch.nn.Module):
 
 def fit_picker(scenes: Sequence[Scene], steps: int, rng: np.random.Generator) -> list[Floats]:
     def begin() -> Episode:
-        return Episode(scenes[rng.integers(len(scenes))], rng)
+        return Episode(scenes[int(rng.integers(len(scenes)))], rng)
 
     torch.manual_seed(rng.integers(1 << 31))
     episodes, memory = [begin() for _ in range(FRESH)], deque[Example](maxlen=REMEMBERED)

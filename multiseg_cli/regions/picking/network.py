@@ -87,10 +87,10 @@ def plan_messages(tree: Tree, division: Division, parts: Parts) -> Messages:
         groups = np.unique(cells @ (4096, 64, 1), return_inverse=True)[1]
         pools.append((COLOUR, groups, np.sqrt(parts.areas), 0.5))
     for slot, groups, weights, share in pools:
-        totals = np.bincount(groups, weights)
-        steps.append((rows + groups, own, weights / totals[groups]))
+        pooled = np.bincount(groups, weights)
+        steps.append((rows + groups, own, weights / pooled[groups]))
         steps.append((own + slot, rows + groups, np.full(count, share)))
-        rows += len(totals)
+        rows += len(pooled)
     targets, sources, shares = map(np.concatenate, zip(*steps, strict=True))
     return Messages(targets, sources, shares, rows)
 

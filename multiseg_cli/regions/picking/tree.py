@@ -45,6 +45,8 @@ class Tree:
         heights = np.concatenate([[1.0], np.zeros(count), hierarchy.heights])
 
         leaves = _measure_leaves(labels, count)
+        areas = np.maximum(leaves[:, [AREA]], 1)
+        leaves[:, X : Y + 1] = (leaves[:, X : Y + 1] + areas // 2) // areas
         leaves[:, RED:FRAME] = 0 if colours is None else colours
         leaves[0] = 0
         sums = np.zeros((len(parents), leaves.shape[1]))
@@ -113,8 +115,4 @@ def _measure_leaves(labels: Ints, count: int) -> Longs:
             leaves[leaf, X] += x
             leaves[leaf, Y] += y
             leaves[leaf, FRAME] += (x == 0) + (y == 0) + (x == width - 1) + (y == height - 1)
-    for leaf in range(count + 1):
-        area = max(leaves[leaf, AREA], 1)
-        leaves[leaf, X] = (leaves[leaf, X] + area // 2) // area
-        leaves[leaf, Y] = (leaves[leaf, Y] + area // 2) // area
     return leaves
