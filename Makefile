@@ -1,8 +1,9 @@
-# `make help` lists the targets. Variables: BSDS=path, OBJECTS=path, SPLIT=val, PRESETS="swa swa-best", PYTHON=python3
+# `make help` lists the targets. Variables: BSDS=path, OBJECTS=path, PHOTOS=path, SPLIT=val, PRESETS="swa swa-best", PYTHON=python3
 PYTHON ?= python3
 NEWEST_PYTHON ?= python3.15
 SPLIT ?= val
-PRESETS ?= $(basename $(notdir $(wildcard configs/*.yaml)))
+# swa-max needs its extra, so it runs only when named.
+PRESETS ?= $(filter-out swa-max,$(basename $(notdir $(wildcard configs/*.yaml))))
 DATA ?= data
 OBJECTS ?= $(DATA)/objects
 RESULTS ?= results
@@ -60,7 +61,7 @@ $(HAS_DATA): | $(INSTALLED)
 	$(BIN)/python -m multiseg_cli.evaluate.dataset $(DATA) $(if $(BSDS),--source "$(BSDS)")
 	touch $@
 
-bsds: $(INSTALLED) $(HAS_DATA) ## Run and score every preset on SPLIT
+bsds: $(INSTALLED) $(HAS_DATA) ## Run and score PRESETS on SPLIT
 	for preset in $(PRESETS); do \
 	  case $$preset in average-cuts-paper) cut="-k $(CLASS_COUNTS)";; *) cut=;; esac; \
 	  $(MULTISEG) run --preset $$preset $$cut -o $(RESULTS)/$(SPLIT)/$$preset $(IMAGES) || exit; \
@@ -85,10 +86,10 @@ bench-objects: $(DEVELOPING) ## Score and time counting on OBJECTS, beside Otsu 
 	$(BIN)/pip install --quiet --no-deps 'cellpose>=3,<4'
 	$(BIN)/python benchmarks/objects.py $(OBJECTS) --split $(SPLIT)
 
-bench-all: bench ## Also measure robustness, counting, exports, scaling and whole commands
+bench-all: bench ## Also measure robustness, counting, exports, size, bands and whole commands
 	$(BIN)/python benchmarks/counting.py
 	$(BIN)/python benchmarks/exports.py
-	for script in robustness scaling solver_speed commands; do \
+	for script in robustness steadiness superpixels bands large scaling solver_speed commands; do \
 	  $(BIN)/python benchmarks/$$script.py --data $(DATA) --split $(SPLIT) || exit; \
 	done
 

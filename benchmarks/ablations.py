@@ -69,15 +69,17 @@ def without_pyramid(training: Sequence[Bytes], bins: int) -> Callable[[Bytes, Tr
 
     def measure(photo: Bytes) -> tuple[Measured, Longs]:
         measured = measure_leaves(Image.from_array(photo), weights.network, fitted, parameters)
-        strength = np.sqrt(measured.borders[:, HIGH_SIDE] / measured.borders[:, LENGTH])
+        strength = np.sqrt(
+            measured.patches.borders[:, HIGH_SIDE] / measured.patches.borders[:, LENGTH]
+        )
         return measured, np.minimum(strength * bins, bins - 1).astype(int)
 
     sums, lengths = np.zeros((2, bins))
     for measured, places in map(measure, training):
         pyramid = build_pyramid(measured.foot, parameters)
         saliency = border_saliency(pyramid, 0, measured.pairs - 1, parameters)
-        sums += np.bincount(places, saliency * measured.borders[:, LENGTH], bins)
-        lengths += np.bincount(places, measured.borders[:, LENGTH], bins)
+        sums += np.bincount(places, saliency * measured.patches.borders[:, LENGTH], bins)
+        lengths += np.bincount(places, measured.patches.borders[:, LENGTH], bins)
     typical = (sums / np.maximum(lengths, 1)).astype(np.float32)
 
     def score(photo: Bytes, truth: Truth) -> ImageScore:
