@@ -12,7 +12,7 @@ from multiseg_cli.engines.swa.learned.objects import merging
 from multiseg_cli.engines.swa.learned.objects.features import BORDER_FEATURES, HIGH_OUTLINE
 from multiseg_cli.engines.swa.learned.objects.leaves import measure_leaves
 from multiseg_cli.engines.swa.learned.objects.maps import map_objects
-from multiseg_cli.engines.swa.learned.objects.source import find_candidates, start_merging_objects
+from multiseg_cli.engines.swa.learned.objects.merging import find_candidates, start_merging_objects
 from multiseg_cli.engines.swa.learned.scorer import Scorer
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
 from multiseg_cli.engines.swa.pyramid import build_pyramid

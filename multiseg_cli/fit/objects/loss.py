@@ -8,7 +8,7 @@ import torch
 from numpy.random import Generator
 from torch.nn import functional
 
-from multiseg_cli.engines.swa.learned.layers import COARSEST_STRIDE, CONTEXT_FACTOR
+from multiseg_cli.engines.swa.learned.layers import CONTEXT_FACTOR, GRID
 from multiseg_cli.engines.swa.learned.objects.outputs import INWARD, SIZE
 from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
 from multiseg_cli.fit.objects.cameras import burn_in, fill_margin, photograph, random_camera
@@ -51,7 +51,7 @@ def object_loss(
     scenes = [_draw_scene(draw_example(collections, rng), side, rng) for _ in range(SCENES)]
     wide, close = [scene.wide for scene in scenes], [v for scene in scenes for v in scene.close]
     maps = model(torch.from_numpy(np.stack([view.planes for view in wide])))
-    span = CLOSE_SIDE // COARSEST_STRIDE
+    span = CLOSE_SIDE // GRID
     context = [
         features[:, top : top + span, left : left + span]
         for features, scene in zip(maps[model.context_source], scenes, strict=True)
@@ -70,18 +70,18 @@ def _draw_scene(specimen: Specimen, side: int, rng: Generator) -> _Scene:
     start = (-full_side / 2, -full_side / 2)
     wide = wide._replace(planes=photograph(wide.planes, camera, start, CONTEXT_FACTOR, rng))
     scene = _Scene(wide, [], [_choose_place(wide, rng) for _ in range(CLOSE_VIEWS)])
-    last = (full_side - CLOSE_SIDE) // COARSEST_STRIDE
+    last = (full_side - CLOSE_SIDE) // GRID
     axis, is_far_side, ink = int(rng.integers(2)), rng.random() < 0.5, rng.choice([0, 0, 1])
     if margin := round(log_uniform(rng, 2, 90)) * (rng.random() < FILLED_SHARE):
         edge, along = last * is_far_side, scene.places[0][1 - axis]
         scene.places[0] = (along, edge) if axis else (edge, along)
         fill_margin(wide, axis, round(margin / CONTEXT_FACTOR), is_far_side, ink)
     for place in scene.places:
-        top, left = offset = COARSEST_STRIDE * np.array(place)
+        top, left = offset = GRID * np.array(place)
         view = take_view(specimen, Pose(axes, corner + axes @ offset), CLOSE_SIDE)
         start = (float(top - full_side / 2), float(left - full_side / 2))
         view = view._replace(planes=photograph(view.planes, camera, start, 1, rng))
-        away = COARSEST_STRIDE * (last - place[axis] if is_far_side else place[axis])
+        away = GRID * (last - place[axis] if is_far_side else place[axis])
         fill_margin(view, axis, margin - away, is_far_side, ink)
         if rng.random() < STAMPED_SHARE:
             burn_in(view, rng)
@@ -103,7 +103,7 @@ def _choose_place(wide: View, rng: Generator) -> tuple[int, int]:
     corner = np.clip(
         CONTEXT_FACTOR * middle - CLOSE_SIDE / 2, 0, CONTEXT_FACTOR * side - CLOSE_SIDE
     )
-    top, left = np.rint(corner / COARSEST_STRIDE).astype(int)
+    top, left = np.rint(corner / GRID).astype(int)
     return top, left
 
 
