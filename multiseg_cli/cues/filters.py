@@ -121,10 +121,10 @@ def _respond(
 def _filter(
     strips: Floats, centre: int, shifts: Longs, weights: Floats, first: int, last: int
 ) -> tuple[Any, Any]:
-    """The odd and even responses. Two sums of each take turns, which hides their latency."""
-    odd = other_odd = even = other_even = splat(0.0)
+    """The odd and even responses. A saved K-way cut is made again, so the sums keep their order."""
+    odd = even = splat(0.0)
     for tap in range(first, last):
         a, b = load(strips, centre + shifts[tap]), load(strips, centre - shifts[tap])
-        odd, other_odd = other_odd, multiply_add(splat(weights[tap, 0]), subtract(a, b), odd)
-        even, other_even = other_even, multiply_add(splat(weights[tap, 1]), add(a, b), even)
-    return add(odd, other_odd), add(even, other_even)
+        odd = multiply_add(splat(weights[tap, 0]), subtract(a, b), odd)
+        even = multiply_add(splat(weights[tap, 1]), add(a, b), even)
+    return odd, even
