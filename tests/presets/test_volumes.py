@@ -24,8 +24,8 @@ TRUTH = balls(
 TONES = np.array([0.2, 0.9, 0.55, 0.7, 0.5])
 
 
-def noisy(values):
-    return values + 0.03 * np.random.default_rng(0).normal(size=values.shape)
+def noisy(values, seed=0):
+    return values + 0.03 * np.random.default_rng(seed).normal(size=values.shape)
 
 
 def assert_keeps_the_contract(labels):
@@ -38,6 +38,13 @@ def test_bodies_are_whole_and_apart(preset):
     labels = segment_volume(noisy(TONES[TRUTH]), preset, voxel_size=(2, 1, 1)).cut(k=5)
     assert_keeps_the_contract(labels)
     assert score_objects(labels, TRUTH + 1).mean_precision > 0.8
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_glow_joins_before_two_bodies_do(seed):
+    volume = noisy(ndimage.gaussian_filter(TONES[TRUTH], (1, 0.8, 0.8)), seed)
+    labels = segment_volume(volume, voxel_size=(2, 1, 1)).cut(k=5)
+    assert score_objects(labels, TRUTH + 1).precision == 1
 
 
 def test_a_blurred_border_does_not_come_off_in_slices():

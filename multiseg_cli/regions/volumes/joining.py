@@ -9,19 +9,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Floats, Ints
+from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_overlaps
+from multiseg_cli.regions.averaging import merge_by_mean
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
-    LENGTH,
-    Merger,
-    enqueue,
     finish_merging,
-    merge_cheapest,
     merged_costs,
-    stale_borders,
     start_merging,
 )
 from multiseg_cli.regions.volumes.sections import Sections
@@ -57,9 +53,24 @@ def join_sections(
         strengths.append(np.maximum(steps / area, _shift_heights(local, area, slices[z : z + 2])))
 
     touching, area, strength = map(np.concatenate, (pairs, areas, strengths))
+    within = sum(len(each.pairs) for each in slices)
+    is_glow = _rims_of_glows(touching[:within], touching[within:], area[within:], tones)
+    strength[:within][is_glow] *= SLOPE_SHARE
     merger = start_merging(touching, sums[:, : AREA + 1], np.column_stack([area, area * strength]))
-    _merge_by_mean(merger)
+    merge_by_mean(merger, STRENGTH)
     return finish_merging(merger, leaves, np.minimum(merged_costs(merger), 1)), touching
+
+
+def _rims_of_glows(pairs: Ints, overlaps: Ints, areas: Doubles, tones: Floats) -> Mask:
+    """The borders in slices whose step goes on, more steeply, into the slice before or after."""
+    steps, is_glow = tones[pairs[:, 0]] - tones[pairs[:, 1]], np.zeros(len(pairs), bool)
+    for own, facing in overlaps.T, overlaps.T[::-1]:
+        rises = np.zeros(tones.shape)
+        np.add.at(rises, own, areas[:, None] * (tones[facing] - tones[own]))
+        rises /= np.maximum(np.bincount(own, areas, len(tones)), 1)[:, None]
+        for onward in rises[pairs[:, 0]], -rises[pairs[:, 1]]:
+            is_glow |= np.sum(steps * (onward - steps), axis=1) > 0
+    return is_glow
 
 
 def _calibrate(
@@ -133,13 +144,3 @@ def _shift_heights(pairs: Ints, areas: Floats, slices: Sequence[Sections]) -> Fl
             slices[facing].joining_heights(np.column_stack([pairs[:, facing], partners]))
         )
     return np.minimum(*heights)
-
-
-@kernel(reorder=True)
-def _merge_by_mean(merger: Merger) -> None:
-    while True:
-        for border in stale_borders(merger):
-            sums = merger.borders[border]
-            enqueue(merger, border, sums[STRENGTH] / sums[LENGTH])
-        if not merge_cheapest(merger):
-            break

@@ -10,10 +10,10 @@ import numpy as np
 from multiseg_cli.arrays import Floats, Ints
 from multiseg_cli.engines.swa.learned.features import HIGH_SIDE
 from multiseg_cli.engines.swa.learned.merging import merge_by_score
-from multiseg_cli.engines.swa.learned.patches import merge_by_mean
 from multiseg_cli.engines.swa.learned.running import sigmoid
 from multiseg_cli.engines.swa.learned.scorer import LOGIT_OFFSET, Scorer
 from multiseg_cli.regions.ancestry import joining_merges, link_leaves
+from multiseg_cli.regions.averaging import merge_by_mean
 from multiseg_cli.regions.merging import AREA, LENGTH, Merger, merged_costs, start_merging
 
 EDGE_VOTE = 0.35  # The edge map's own share of the verdict.
@@ -27,7 +27,7 @@ def merge_by_committee(
     chances = sum(_verdicts(pairs, regions, borders, scorer) for scorer in scorers) / len(scorers)
     verdicts = (1 - EDGE_VOTE) * chances * lengths + EDGE_VOTE * borders[:, HIGH_SIDE]
     merger = start_merging(pairs, regions[:, : AREA + 1], np.column_stack([lengths, verdicts]))
-    merge_by_mean(merger, 1, len(regions), np.inf)
+    merge_by_mean(merger, column=1)
     return merger
 
 

@@ -6,19 +6,13 @@ import numpy as np
 
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.engines.swa.learned.features import HIGH_SIDE
-from multiseg_cli.kernels import kernel
+from multiseg_cli.regions.averaging import merge_by_mean
 from multiseg_cli.regions.hierarchy import Hierarchy, relabel
 from multiseg_cli.regions.merging import (
     AREA,
     GONE,
-    LENGTH,
-    MERGED,
-    STALE,
     Merger,
-    cheapest_cost,
-    enqueue,
     finish_merging,
-    merge_cheapest,
     merged_costs,
     start_merging,
 )
@@ -76,19 +70,3 @@ def above_patches(patches: Patches, merger: Merger, heights: Doubles) -> Hierarc
         np.concatenate([lower, upper.heights]),
         joined.leaf_count,
     )
-
-
-def merge_by_mean(merger: Merger, column: int, most_merges: int, most_cost: float) -> None:
-    """Average linkage: a border costs the mean of one of its columns along it."""
-    merger.scored_area.fill(np.inf)  # That does not change as its regions grow.
-    _merge_by_mean(merger, column, most_merges, most_cost)
-
-
-@kernel(borrows=True)
-def _merge_by_mean(merger: Merger, column: int, most_merges: int, most_cost: float) -> None:
-    while merger.counts[MERGED] < most_merges:
-        for i in range(merger.counts[STALE]):
-            border = merger.stale[i]
-            enqueue(merger, border, merger.borders[border, column] / merger.borders[border, LENGTH])
-        if cheapest_cost(merger) > most_cost or not merge_cheapest(merger):
-            break
