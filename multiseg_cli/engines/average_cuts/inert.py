@@ -65,7 +65,9 @@ def _same_size(change: Change[AverageCutsParameters]) -> str | None:
         return None
     merging = [p.hierarchy.merging for p in change.both if p.hierarchy]
     if key == "working_pixels":
-        if change.keeps(lambda p: capped_shape(image.shape, p.working_pixels)):
+        # A lower limit is meant for the larger pictures of a batch.
+        is_raised = change.parameters.working_pixels > change.undone.working_pixels
+        if is_raised and change.keeps(lambda p: capped_shape(image.shape, p.working_pixels)):
             return f"on this picture, which has {image.valid.size:,} pixels"
     elif key == "hierarchy.merging.least_width":
         if min(image.shape) >= max(rules.least_width for rules in merging):

@@ -16,6 +16,7 @@ import numpy as np
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.ancestry import joining_merge
+from multiseg_cli.regions.ground import DEFAULT_HEIGHT
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
@@ -46,18 +47,19 @@ STARK_STEP, STARK_SPREADS = 0.1, 1.8
 STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most that it gives, and the size that halves that
 # A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
+LEAST_LIFTED = 0.4  # No lower cost is lifted over the default cut.
 FLAT = 0.002  # Nor does any border between regions that are of one value to within this.
 
 
 class Judges(NamedTuple):
-    """``pixels``, ``shares`` and ``large_sizes`` have a value for each octave, in full-size pixels.
+    """The first three have a value for each octave. Sizes are in full-size pixels.
 
     ``anchors`` holds a leaf of the small version for each node, which is its larger part's.
     """
 
     pixels: Floats
     shares: Floats
-    large_sizes: Floats
+    per_large_size: Floats
     anchors: Ints
     links: Ints
     heights: Floats
@@ -73,7 +75,7 @@ def merge_across_scales(
     judges = Judges(
         pixels=widths,
         shares=np.append(SHARE * sharpness**2, 1).astype(np.float32),
-        large_sizes=np.append(LARGE_SIZE * widths[:-1] ** 2, np.float32(np.inf)),
+        per_large_size=np.append(1 / (LARGE_SIZE * widths[:-1] ** 2), np.float32(0)),
         anchors=np.pad(summit.leaves_at(quilt.middles), (0, len(quilt.middles))),
         links=summit.tree.links,
         heights=summit.tree.heights,
@@ -81,7 +83,16 @@ def merge_across_scales(
     merger = start_merging(quilt.pairs, quilt.moments, np.pad(quilt.sums, ((0, 0), (0, 1))))
     _find_starkness(merger)
     _merge_all(merger, judges, np.pad(quilt.moments[:, AREA], (0, len(quilt.moments))))
-    return finish_merging(merger, leaves, np.minimum(merged_costs(merger), 1))
+    return finish_merging(merger, leaves, _heights(merged_costs(merger), summit.tree.heights[:-1]))
+
+
+def _heights(costs: Floats, small_heights: Floats) -> Floats:
+    """Octaves that disagree lower a cost, so lift them toward the small version's default count."""
+    costs, count = np.minimum(costs, 1), np.count_nonzero(small_heights > DEFAULT_HEIGHT)
+    if not 0 < count < len(costs):
+        return costs
+    parting = np.clip(costs[-count - 1 :][:2].mean(), LEAST_LIFTED, DEFAULT_HEIGHT)
+    return np.interp(costs, [0, parting, 1], [0, DEFAULT_HEIGHT, 1]).astype(np.float32)
 
 
 @kernel(reorder=True, borrows=True)
@@ -132,7 +143,7 @@ def _height(sums: Floats, apart: float, size: float, width: float, judges: Judge
     per_crack = fullness ** np.float32(SIZE_EXPONENT) / sums[LENGTH]
     left, total, weights = 1.0, 0.0, 1e-30
     for octave, pixel in enumerate(judges.pixels):
-        weight = left * judges.shares[octave] / (1 + size / judges.large_sizes[octave])
+        weight = left * judges.shares[octave] / (1 + size * judges.per_large_size[octave])
         left -= weight
         height = sums[1 + octave] * per_crack
         if octave:

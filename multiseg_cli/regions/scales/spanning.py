@@ -57,7 +57,7 @@ def span_scales(octaves: Octaves, segment: Segmenter, leaves: LeafStore) -> Segm
 
 def leaf_area(pixels: int) -> float:
     """Memory and the last merge grow with the leaves, so those grow more slowly than the pixels."""
-    return max(pixels / max(FEWEST_LEAVES, 0.4 * pixels**0.75), 1)
+    return max(pixels / max(FEWEST_LEAVES, 0.25 * pixels**0.75), 1)
 
 
 class _Tiler:
