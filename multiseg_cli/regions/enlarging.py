@@ -58,10 +58,9 @@ def fit_to_mask(hierarchy: Hierarchy, leaves: Ints, valid: Mask) -> Hierarchy:
     leaves *= valid
     pieces, leaf_of_piece = label_pieces(leaves)
     if hierarchy.ground in leaf_of_piece[1:]:  # It stays one leaf, into which any piece may sink.
-        numbers = np.arange(len(leaf_of_piece), dtype=np.int32)
         is_ground = leaf_of_piece == hierarchy.ground
-        numbers[is_ground] = is_ground.argmax()
-        kept, numbers = np.unique(numbers, return_inverse=True)
+        firsts = np.where(is_ground, is_ground.argmax(), np.arange(len(is_ground)))
+        kept, numbers = np.unique(firsts, return_inverse=True)
         pieces, leaf_of_piece = relabel(pieces, numbers.astype(np.int32)), leaf_of_piece[kept]
     count, ground = len(leaf_of_piece) - 1, int((leaf_of_piece == hierarchy.ground).argmax())
     pairs = find_borders(pieces, count).pairs
