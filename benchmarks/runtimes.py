@@ -48,7 +48,12 @@ class LastMap(TorchNetwork):
 
 
 def first_ms(program: str, file: Path) -> str:
-    command = [sys.executable, "-c", f"{PRELUDE}{program}print(time.perf_counter() - start)", file]
+    command = [
+        sys.executable,
+        "-c",
+        f"{PRELUDE}{program}print(time.perf_counter() - start)",
+        str(file),
+    ]
     return f"{1000 * min(float(subprocess.check_output(command)) for _ in range(3)):.0f}"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from multiseg_cli.arrays import Floats, Ints, Mask
+from multiseg_cli.arrays import Floats, Longs, Mask
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
 from multiseg_cli.engines.swa.learned.torch_network import TorchNetwork
 from multiseg_cli.fit.edges.views import Example, View, random_view, saved_again
@@ -86,7 +86,7 @@ def _divergence(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     return (one.sigmoid() - other.sigmoid()) * (one - other)
 
 
-def _nearness(y: Ints, x: Ints) -> torch.Tensor:
+def _nearness(y: Longs, x: Longs) -> torch.Tensor:
     nearness = 1 / (1 + ((y[:, None] - y) ** 2 + (x[:, None] - x) ** 2) / PAIR_REACH**2)
     return torch.from_numpy((nearness / nearness.mean()).astype(np.float32))
 
@@ -96,7 +96,7 @@ def _squared_distances(points: torch.Tensor) -> torch.Tensor:
     return (norms[..., None] + norms[..., None, :] - 2 * points @ points.mT).clamp(min=0) + 0.01
 
 
-def _together(view: View, y: Ints, x: Ints) -> torch.Tensor:
+def _together(view: View, y: Longs, x: Longs) -> torch.Tensor:
     """The share of people who have each pair of points in one segment."""
     if view.embedding is not None:
         points = torch.from_numpy(view.embedding[view.blocks[y, x]]).float()

@@ -42,7 +42,7 @@ class View(NamedTuple):
     rgb: Floats
     labels: Ints
     shares: Floats | None
-    embedding: Floats | None
+    embedding: NDArray[np.float16] | None
     blocks: Ints
 
     def window(self, top: int, left: int, side: int) -> "View":

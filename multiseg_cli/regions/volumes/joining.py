@@ -61,7 +61,7 @@ def join_sections(
     return finish_merging(merger, leaves, np.minimum(merged_costs(merger), 1)), touching
 
 
-def _rims_of_glows(pairs: Ints, overlaps: Ints, areas: Doubles, tones: Floats) -> Mask:
+def _rims_of_glows(pairs: Ints, overlaps: Ints, areas: Floats | Doubles, tones: Floats) -> Mask:
     """The borders in slices whose step goes on, more steeply, into the slice before or after."""
     steps, is_glow = tones[pairs[:, 0]] - tones[pairs[:, 1]], np.zeros(len(pairs), bool)
     for own, facing in overlaps.T, overlaps.T[::-1]:

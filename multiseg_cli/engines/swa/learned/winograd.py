@@ -96,7 +96,7 @@ def _filter_patches(
 @kernel(inline=True, borrows=True)
 def _corner(patch: int, across: int, height: int, span: int) -> int:
     """The last patches overlap the ones before them, so that none reaches past the frame."""
-    row, column = np.uint32(patch) // np.uint32(across), np.uint32(patch) % np.uint32(across)
+    row, column = patch // across, patch % across
     return min(PATCH * row, height - WINDOW) * span + min(PATCH * column, span - WINDOW)
 
 
@@ -127,7 +127,8 @@ def _finish_patch(
         )
         terms = [emit_load(build, products.data, p) for p in _term_places(build, products, start)]
         values, least = _both_ways(_times_a, build, terms), emit_splat(build, floor)
-        places = _grid(build, at, *_strides(build, target)[:2], PATCH)
+        row, column = _strides(build, target)[:2]
+        places = _grid(build, at, row, column, PATCH)
         has_added, skips = cgutils.is_not_null(build, added.nitems), (added.data, None)
         with build.if_else(has_added) as branches:
             for branch, skip in zip(branches, skips, strict=True):
