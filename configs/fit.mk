@@ -17,6 +17,8 @@ FIT_swa = $(call photos_and,textured,0.25) --mix $(PHOTOS) $(LESSONS) 0.5 \
   --scratch --steps 50000 --views 1000
 FIT_swa-best = $(call photos_and,mixed,0.12) --mix $(PHOTOS) $(LESSONS) 0.68 \
   --from swa-best --backbone $(BACKBONE) --steps 18000 --views 1000
+# The photos of train that the picking benchmark uses too.
+ALSO_PICKED := 124084,153077,153093,181079,209070,271008,326038,388016,65019
 # Each real set's share of the views. The drawn scenes get the rest.
 OBJECT_SETS := dsb2018:0.27 emps:0.22 tnbc:0.11 bbbc039:0.05 bsst265:0.04 axons-sem:0.04 \
   usiigaci:0.04 powder-sem:0.03 pebbles:0.03
@@ -27,6 +29,8 @@ FIT_swa-objects = $(DRAWN)/micrographs/images $(DRAWN)/micrographs/truth --hold-
 
 fit: $(FITTED:%=$(RESULTS)/fit/%.npz) ## Fit the shipped weights again, on train, PHOTOS=path, OBJECTS=path and drawn scenes
 	cp $^ configs/
+	$(BIN)/python -m multiseg_cli.fit.picker $(TRAIN) --leave-out $(ALSO_PICKED) \
+	  -o multiseg_cli/regions/picking/weights.npz
 
 $(RESULTS)/fit/swa.npz $(RESULTS)/fit/swa-best.npz: $(LESSONS)/.complete
 $(RESULTS)/fit/swa-objects.npz: | $(DRAWN)/micrographs/.complete

@@ -15,7 +15,7 @@ from multiseg_cli import __version__
 from multiseg_cli.errors import MultisegError, UsageError
 
 COMMANDS = ("run", "cut", "pick", "presets", "eval", "report", "fit")
-COLLECTION_INTERVAL = 300_000  # Allocations
+COLLECTION_INTERVAL = 300_000  # Allocations, until a batch is under way
 
 
 class _Commands(click.Group):

@@ -1,6 +1,7 @@
 """What ``run``, ``cut`` and ``pick`` all do: read the input list, show progress, and sum up."""
 
 import contextlib
+import gc
 import os
 import sys
 import time
@@ -16,6 +17,8 @@ from multiseg_cli.batch.inputs import describe_skipped, split_list
 from multiseg_cli.batch.jobs import Job, Outcome, explain
 from multiseg_cli.batch.request import Request
 from multiseg_cli.errors import InputError, UsageError
+
+BATCH_COLLECTION_INTERVAL = 20_000  # Allocations. Loading is over, and garbage must not pile up.
 
 
 def make_request(
@@ -50,6 +53,7 @@ def follow(
     settings: dict[Path, set[str]] = defaultdict(set)
     with _progress_bar(total) as bar:
         for job, outcome in outcomes:
+            gc.set_threshold(BATCH_COLLECTION_INTERVAL)
             states[outcome.state] += 1
             if outcome.folder is not None:
                 settings[outcome.folder].update(filter(None, [outcome.settings]))

@@ -9,10 +9,10 @@ from tqdm import tqdm
 from multiseg_cli.engines.swa.learned.layers import EMBEDDING, NEARBY
 from multiseg_cli.engines.swa.learned.leaves import (
     find_leaves,
-    heights_of_chances,
     merge_leaves,
     saliency_of_borders,
 )
+from multiseg_cli.engines.swa.learned.scorer import heights_of_odds
 from multiseg_cli.engines.swa.learned.sight import look
 from multiseg_cli.engines.swa.learned.weights import load_weights
 from multiseg_cli.engines.swa.parameters import SwaParameters
@@ -41,7 +41,9 @@ def make_lesson(image: Image, parameters: SwaParameters) -> Lesson:
     measured = find_leaves(response, planes, image.valid, fitted, parameters)
     saliency = saliency_of_borders(measured, parameters)
     hierarchy = merge_leaves(measured, saliency, weights, fitted)
-    cuts = np.stack([hierarchy.cut(threshold=t) for t in heights_of_chances(CHANCES, fitted)])
+    cuts = np.stack(
+        [hierarchy.cut(threshold=t) for t in heights_of_odds(CHANCES / (1 - CHANCES), fitted)]
+    )
 
     blocks = response.blocks[: (height + 1) // 2, : (width + 1) // 2]
     nearby = resize(blocks[None, ..., NEARBY].copy(), (2 * len(blocks), 2 * blocks.shape[1]))

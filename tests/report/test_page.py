@@ -211,7 +211,9 @@ def test_a_volume_has_a_slider_for_its_slices_and_is_counted_in_voxels(page):
         reading = f"Region {label} · {np.sum(labels == label):,} voxels"
         assert page.inner_text("#region").startswith(reading)
         shown = at_block_centres(canvas(page, "picture"))[..., 0]
-        np.testing.assert_allclose(shown, at_block_centres(volume[z]), atol=3)
+        is_held = at_block_centres(labels[z]) == label  # It is lit, and has the mark on it.
+        np.testing.assert_allclose(shown[~is_held], at_block_centres(volume[z])[~is_held], atol=3)
+        assert np.count_nonzero(~is_held) >= 9
     page.reload()
     settle(page)
     assert page.input_value("#slice") == "2"

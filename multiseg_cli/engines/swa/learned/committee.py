@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints
+from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.engines.swa.learned.features import HIGH_SIDE
 from multiseg_cli.engines.swa.learned.merging import merge_by_score
 from multiseg_cli.engines.swa.learned.running import sigmoid
@@ -17,18 +17,25 @@ from multiseg_cli.regions.averaging import merge_by_mean
 from multiseg_cli.regions.merging import AREA, LENGTH, Merger, merged_costs, start_merging
 
 EDGE_VOTE = 0.35  # The edge map's own share of the verdict.
+SHARPENING = 1.5  # Of the odds: a mean of votes is less sure than it may be.
 
 
 def merge_by_committee(
     pairs: Ints, regions: Floats, borders: Floats, scorers: Sequence[Scorer]
 ) -> Merger:
-    """Merge by the mean verdict along each border. The costs are chances that it is a boundary."""
+    """Merge by the mean verdict along each border. `merged_odds` reads its costs."""
     lengths = borders[:, LENGTH]
     chances = sum(_verdicts(pairs, regions, borders, scorer) for scorer in scorers) / len(scorers)
     verdicts = (1 - EDGE_VOTE) * chances * lengths + EDGE_VOTE * borders[:, HIGH_SIDE]
     merger = start_merging(pairs, regions[:, : AREA + 1], np.column_stack([lengths, verdicts]))
     merge_by_mean(merger, column=1)
     return merger
+
+
+def merged_odds(merger: Merger) -> Doubles:
+    """For each merge so far, the odds that it crossed a boundary."""
+    verdicts = merged_costs(merger).astype(float)
+    return (verdicts / np.maximum(1 - verdicts, 1e-9)) ** SHARPENING
 
 
 def _verdicts(pairs: Ints, regions: Floats, borders: Floats, scorer: Scorer) -> Floats:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multiseg_cli.arrays import Doubles, Floats, Ints, Mask
+from multiseg_cli.arrays import Floats, Ints, Mask
 from multiseg_cli.cues.gradients import gradient_magnitude
 from multiseg_cli.engines.swa.foot import Foot, foot_of_leaves
-from multiseg_cli.engines.swa.learned.committee import merge_by_committee
+from multiseg_cli.engines.swa.learned.committee import merge_by_committee, merged_odds
 from multiseg_cli.engines.swa.learned.features import (
     HIGH_SIDE,
     LAB,
@@ -19,6 +19,7 @@ from multiseg_cli.engines.swa.learned.features import (
 from multiseg_cli.engines.swa.learned.layers import Network
 from multiseg_cli.engines.swa.learned.patches import Patches, above_patches, join_basins
 from multiseg_cli.engines.swa.learned.response import Response
+from multiseg_cli.engines.swa.learned.scorer import heights_of_odds
 from multiseg_cli.engines.swa.learned.sight import look
 from multiseg_cli.engines.swa.learned.weights import Weights
 from multiseg_cli.engines.swa.parameters import Fitted, SwaParameters
@@ -28,13 +29,11 @@ from multiseg_cli.image import Image
 from multiseg_cli.image.resample import blur
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.basins import basins
-from multiseg_cli.regions.costs import heights_of
 from multiseg_cli.regions.enlarging import with_moved_leaves
 from multiseg_cli.regions.hierarchy import Hierarchy
 from multiseg_cli.regions.merging import (
     AREA,
     LENGTH,
-    merged_costs,
 )
 from multiseg_cli.regions.snapping import models_from_sums, snap
 
@@ -90,7 +89,7 @@ def merge_leaves(
     measured: Measured, saliency: Floats, weights: Weights, fitted: Fitted
 ) -> Hierarchy:
     merger = merge_by_committee(*patch_sums(measured, saliency), weights.scorers)
-    heights = heights_of_chances(merged_costs(merger), fitted)
+    heights = heights_of_odds(merged_odds(merger), fitted)
     hierarchy = above_patches(measured.patches, merger, heights)
     return with_moved_leaves(hierarchy, hierarchy.leaves.copy())
 
@@ -106,8 +105,3 @@ def patch_sums(measured: Measured, saliency: Floats) -> tuple[Ints, Floats, Floa
     _, pairs, regions, borders, *_ = measured.patches
     borders[:, SALIENCY] = saliency * borders[:, LENGTH] / SALIENCY_UNIT
     return pairs, regions, borders
-
-
-def heights_of_chances(chances: Floats | Doubles, fitted: Fitted) -> Doubles:
-    half_odds = fitted.half_probability / (1 - fitted.half_probability)
-    return heights_of(chances / np.maximum(1 - chances, 1e-9), half_odds, fitted.steepness)

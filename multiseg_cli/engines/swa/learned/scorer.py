@@ -7,6 +7,7 @@ import numpy as np
 from multiseg_cli.arrays import Doubles, Floats, Ints
 from multiseg_cli.engines.swa.learned.layers import pack
 from multiseg_cli.engines.swa.learned.tiles import TILE, filter_tile
+from multiseg_cli.engines.swa.parameters import Fitted
 from multiseg_cli.kernels import kernel
 from multiseg_cli.kernels.lanes import LANES
 from multiseg_cli.regions.costs import heights_of
@@ -47,10 +48,15 @@ def scorers_of(matrices: tuple[Floats, ...]) -> list[Scorer]:
     return [Scorer.of(matrices[i : i + depth]) for i in range(0, len(matrices), depth)]
 
 
-def merged_heights(merger: Merger, half_probability: float, steepness: float) -> Doubles:
-    """The heights of the merges so far; a border with ``half_probability`` gets 0.5."""
-    odds = np.exp(merged_costs(merger).astype(float) - LOGIT_OFFSET)
-    return heights_of(odds, half_probability / (1 - half_probability), steepness)
+def merged_heights(merger: Merger, fitted: Fitted) -> Doubles:
+    """The heights of the merges that a scorer has made so far."""
+    return heights_of_odds(np.exp(merged_costs(merger).astype(float) - LOGIT_OFFSET), fitted)
+
+
+def heights_of_odds(odds: Doubles, fitted: Fitted) -> Doubles:
+    """A border with the preset's ``half_probability`` gets 0.5."""
+    half_odds = fitted.half_probability / (1 - fitted.half_probability)
+    return heights_of(odds, half_odds, fitted.steepness)
 
 
 def empty_tile(features: int) -> Tile:

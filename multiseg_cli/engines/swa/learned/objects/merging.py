@@ -42,7 +42,7 @@ def start_merging_objects(
 
 def merge_to_the_end(merger: Merger, leaves: Ints, scorer: Scorer, fitted: Fitted) -> Hierarchy:
     merge_by_score(merger, scorer, len(merger.regions))
-    heights = merged_heights(merger, fitted.half_probability, fitted.steepness)
+    heights = merged_heights(merger, fitted)
     return finish_merging(merger, leaves, heights)
 
 
