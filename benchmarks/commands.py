@@ -14,13 +14,13 @@ from pathlib import Path
 from unittest import mock
 
 import imageio.v3 as imageio
-from common import enlarged, heading, mosaic, parser, photo_paths, read_photos, row
+from common import USUAL_PRESETS, enlarged, heading, mosaic, parser, photo_paths, read_photos, row
 from threadpoolctl import threadpool_limits
 
 from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.write.kinds import KINDS
-from multiseg_cli.presets import load_preset, preset_names
+from multiseg_cli.presets import load_preset
 
 MULTISEG = str(Path(sys.executable).with_name("multiseg"))
 SAMPLES = Path(__file__).parents[1] / "sample_images"
@@ -91,7 +91,7 @@ def start(options: argparse.Namespace, scratch: Path) -> None:
 
 def single(options: argparse.Namespace, scratch: Path) -> None:
     heading("One BSDS photo", "s", "MB")
-    for name in preset_names():
+    for name in USUAL_PRESETS:
         run(f"`run --preset {name}`", "--preset", name, photo_paths(options)[0], runs=3)
 
 

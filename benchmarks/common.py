@@ -27,10 +27,11 @@ from multiseg_cli.evaluate import (
     score_label_maps,
     summarise,
 )
-from multiseg_cli.presets import Preset
+from multiseg_cli.presets import Preset, preset_names
 
 Segmenter = Callable[[Bytes], Any]
 CLASS_COUNTS = (*range(2, 9), 10, 12, 16, 20, 24, 32)  # A K-way cut is scored at these.
+USUAL_PRESETS = [name for name in preset_names() if name != "swa-max"]  # That needs its extra.
 FELZENSZWALB, OPENCV = "scikit-image felzenszwalb", "OpenCV graph segmentation"
 OTSU = "Otsu and a watershed"
 

@@ -7,6 +7,7 @@ from common import (
     FELZENSZWALB,
     OPENCV,
     PEERS,
+    USUAL_PRESETS,
     heading,
     mean_seconds,
     ours,
@@ -19,7 +20,7 @@ from common import (
 from multiseg_cli.arrays import Bytes
 from multiseg_cli.batch.machine import allowed_cores
 from multiseg_cli.evaluate import ImageScore, Truth, score_label_maps, summarise
-from multiseg_cli.presets import load_preset, preset_names
+from multiseg_cli.presets import load_preset
 
 COARSENESS = (0.25, 0.5, 1, 2, 4)  # Each peer's scale, as a multiple of the setting that is timed.
 
@@ -32,7 +33,7 @@ def score(name: str, photo: Bytes, truth: Truth) -> ImageScore:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("presets", nargs="*", default=preset_names())
+    arguments.add_argument("presets", nargs="*", default=USUAL_PRESETS)
     arguments.add_argument("--times-only", action="store_true")
     options = arguments.parse_args()
     photos, truths = read_photos(options)

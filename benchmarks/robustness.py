@@ -1,16 +1,14 @@
-"""Scores on photos that are grey, noisy, dark or enlarged, and at the default cut."""
+"""Scores on photos that are grey, noisy or dark, and at the default cut."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
-from common import enlarged, heading, parser, read_photos, row
+from common import heading, parser, read_photos, row
 
 from multiseg_cli import segment
 from multiseg_cli.arrays import Bytes
 from multiseg_cli.cues.colour import LUMA
 from multiseg_cli.evaluate import score_hierarchy, score_label_maps, summarise
-from multiseg_cli.image.resample import stretch
 
 RNG = np.random.default_rng(0)
 CHANGES: dict[str, Callable[[Bytes], Bytes]] = {
@@ -18,7 +16,6 @@ CHANGES: dict[str, Callable[[Bytes], Bytes]] = {
     "Grey": lambda photo: np.rint(photo @ LUMA).astype(np.uint8),
     "Noise of σ 10": lambda p: np.rint(RNG.normal(p, 10)).clip(0, 255).astype(np.uint8),
     "Quarter brightness": lambda photo: np.rint(photo / 4).astype(np.uint8),
-    "Enlarged 4×": lambda photo: enlarged(photo, 4),
 }
 
 
@@ -31,11 +28,10 @@ def main() -> None:
     for name, change in CHANGES.items():
         swept, default = [], []
         for photo, truth in zip(photos, truths, strict=True):
-            result, shape = segment(change(photo), options.preset), photo.shape[:2]
+            result = segment(change(photo), options.preset)
             assert result.hierarchy is not None
-            sampled = replace(result.hierarchy, leaves=stretch(result.hierarchy.leaves, shape))
-            swept.append(score_hierarchy(sampled, truth))
-            default.append(score_label_maps([stretch(result.cut(), shape)], truth))
+            swept.append(score_hierarchy(result.hierarchy, truth))
+            default.append(score_label_maps([result.cut()], truth))
         best = summarise(swept)
         row(name, best.f_ods, best.cover_ods, summarise(default).cover_ods)
 

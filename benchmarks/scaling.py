@@ -2,14 +2,12 @@
 
 import time
 
-from common import heading, labels_of, mosaic, parser, read_photos, row
+from common import USUAL_PRESETS, heading, labels_of, mosaic, parser, read_photos, row
 from threadpoolctl import threadpool_limits
 
 from multiseg_cli.arrays import Bytes
-from multiseg_cli.presets import preset_names
 
 SIDES = (1, 3, 9)
-ONLY_IF_NAMED = ("swa-max",)  # It needs an extra, and takes minutes at the largest size.
 
 
 def nanoseconds_a_pixel(preset: str, pictures: list[Bytes]) -> float:
@@ -22,8 +20,7 @@ def nanoseconds_a_pixel(preset: str, pictures: list[Bytes]) -> float:
 
 def main() -> None:
     arguments = parser(__doc__)
-    usual = [name for name in preset_names() if name not in ONLY_IF_NAMED]
-    arguments.add_argument("presets", nargs="*", default=usual)
+    arguments.add_argument("presets", nargs="*", default=USUAL_PRESETS)
     options = arguments.parse_args()
     photos = read_photos(options)[0]
     sets = [photos[:9] if side == 1 else [mosaic(photos, side)] for side in SIDES]

@@ -18,7 +18,8 @@ from multiseg_cli.batch.jobs import Job, Outcome, explain
 from multiseg_cli.batch.request import Request
 from multiseg_cli.errors import InputError, UsageError
 
-BATCH_COLLECTION_INTERVAL = 20_000  # Allocations. Loading is over, and garbage must not pile up.
+# After so many images loading is over, and garbage is collected every so many allocations.
+LOADED_AFTER, BATCH_COLLECTION_INTERVAL = 10, 3000
 
 
 def make_request(
@@ -53,7 +54,8 @@ def follow(
     settings: dict[Path, set[str]] = defaultdict(set)
     with _progress_bar(total) as bar:
         for job, outcome in outcomes:
-            gc.set_threshold(BATCH_COLLECTION_INTERVAL)
+            if states.total() == LOADED_AFTER:
+                gc.set_threshold(BATCH_COLLECTION_INTERVAL)
             states[outcome.state] += 1
             if outcome.folder is not None:
                 settings[outcome.folder].update(filter(None, [outcome.settings]))
