@@ -37,7 +37,7 @@ def sheet(options: argparse.Namespace) -> None:
     heading("Sheet of 6×6", "Covering alone", "On the sheet", "Loss", f"-k {MANY} gives")
     photos, truths = read_photos(options)
     count = SHEET_SIDE**2
-    for first in range(0, len(photos) - count + 1, count):
+    for first in sorted({*range(0, len(photos) - count, count), len(photos) - count}):
         picture = mosaic(photos[first : first + count], SHEET_SIDE)
         result = segment(picture, options.preset)
         singles = [segment(photo, options.preset).cut(REGIONS_A_PHOTO) for photo in _parts(picture)]

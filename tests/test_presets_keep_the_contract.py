@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from scenes import CUE_SCENES, best_iou, covering, cue_scene, patchwork
+from scipy import ndimage
+from scipy.spatial import KDTree
 from skimage import data, measure, transform
+from skimage.segmentation import find_boundaries
 
 from multiseg_cli import segment
 from multiseg_cli.cli import main
@@ -115,6 +118,15 @@ def test_an_enlarged_photo_gives_the_regions_of_its_small_version():
     photo = data.coffee()[40:361, 60:541]
     big = transform.rescale(photo, 3, channel_axis=2, order=3)
     assert covering(segment(big).cut(8)[1::3, 1::3], segment(photo).cut(8)) > 0.8
+
+
+def test_grains_of_one_tone_stay_apart_in_a_large_picture():
+    rng = np.random.default_rng(0)
+    pixels = np.indices((640, 640)).reshape(2, -1).T
+    truth = KDTree(rng.uniform(0, 640, (120, 2))).query(pixels)[1].reshape(640, 640) + 1
+    tones = ndimage.gaussian_filter(np.where(find_boundaries(truth), 50.0, 170), 0.7)
+    labels = segment(rng.normal(tones, 8).clip(0, 255).astype(np.uint8)).cut(120)
+    assert covering(labels, truth) > 0.93
 
 
 def test_a_six_pixel_square_is_found_whole():

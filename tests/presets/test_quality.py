@@ -1,7 +1,7 @@
 """Each preset's scores on the sample photos, which fall when its quality does.
 
-The reference is model-labelled: three cuts by `swa-best` of release 0.1.0, which stand in for three
-people. Running this file draws them anew with the installed `swa-best`. Presets see the photos
+The reference is model-labelled: three cuts by `swa-max`, which stand in for three
+people. Running this file draws them anew with the installed `swa-max`. Presets see the photos
 mirrored, so that none is merely compared with its own output.
 """
 
@@ -25,12 +25,12 @@ SMALL_NETWORK = load_preset("swa").parameters.fitted.weights
 # The least boundary F and covering, and a loss that they catch. Each floor is 0.015 to 0.04 under
 # the shipped score, just beyond what a harmless change of a value does to it.
 FLOORS = {
-    "swa": ((0.83, 0.745), {"fitted.blur": 5, "leaves.least": 1}),
-    "swa-best": ((0.925, 0.845), {"fitted.weights": SMALL_NETWORK}),
-    "swa-classic": ((0.795, 0.755), {"strength.saliency": 0}),
-    "swa-paper": ((0.655, 0.64), {"alpha_tilde": 0}),
-    "average-cuts": ((0.8, 0.755), {"colour": False}),
-    "average-cuts-paper": ((0.61, 0.38), {"scales": [1]}),
+    "swa": ((0.83, 0.8), {"fitted.blur": 5, "leaves.least": 1}),
+    "swa-best": ((0.89, 0.85), {"fitted.weights": SMALL_NETWORK}),
+    "swa-classic": ((0.825, 0.765), {"strength.saliency": 0}),
+    "swa-paper": ((0.69, 0.695), {"alpha_tilde": 0}),
+    "average-cuts": ((0.84, 0.8), {"colour": False}),
+    "average-cuts-paper": ((0.58, 0.365), {"scales": [1]}),
 }
 
 
@@ -89,7 +89,7 @@ def test_the_default_is_steady(change):
 
 if __name__ == "__main__":
     for photo in PHOTOS:
-        result = segment(read_photo(photo), "swa-best")
+        result = segment(read_photo(photo), "swa-max")
         cuts = np.dstack([result.cut(threshold=height) for height in (0.3, 0.4, 0.55)])
         assert cuts.max() < 256
         imageio.imwrite(LABELS / f"{Path(photo).stem}.png", cuts.astype(np.uint8), optimize=True)

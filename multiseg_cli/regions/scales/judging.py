@@ -38,15 +38,16 @@ SHARP_RATIO = 0.7  # Of the contrast at one octave to the next's, in a photo tha
 LARGE_SIZE = 60_000  # In an octave's pixels: regions of this size halve its share.
 CROSSINGS = 1.5  # A border that only ends on a coarse one gains about so many pixels of it.
 LEAST_WIDTH = 4  # In those pixels too: a thinner region is left to the finer octaves.
-FULL_SIZE, SIZE_EXPONENT = (
-    1000,
-    0.12,
-)  # Smaller regions, in the coarsest pixels, cost less to merge.
+# Smaller regions, in the coarsest pixels, cost less to merge.
+FULL_SIZE, SIZE_EXPONENT = 1000, 0.12
 # A step in colour is stark if it is well over this, and over so many of the leaves' own spreads.
 STARK_STEP, STARK_SPREADS = 0.1, 1.8
 STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most that it gives, and the size that halves that
 # A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
+# That holds only for slender regions (by outline² / area) that are too thin for the coarsest
+# pixels, since grains and cells touch at small borders too.
+THIN, SLENDER = 1.5, 26
 LEAST_LIFTED = 0.4  # No lower cost is lifted over the default cut.
 FLAT = 0.002  # Nor does any border between regions that are of one value to within this.
 
@@ -132,8 +133,10 @@ def _cost(merger: Merger, border: int, judges: Judges) -> float:
     cost = max(height, STARK_HEIGHT * stark * stark * size / (size + STARK_SIZE))
 
     step, variance = _colours(merger, border)
-    opening = min(length / np.sqrt(around_a * around_b) / NECK, 1)
-    cost *= max(opening * opening * opening, step / (step + LIKE_COLOUR**2))
+    is_thin = 2 * max(a / around_a, b / around_b) < THIN * judges.pixels[-1]
+    if is_thin and max(around_a * around_a / a, around_b * around_b / b) > SLENDER:
+        opening = min(length / np.sqrt(around_a * around_b) / NECK, 1)
+        cost *= max(opening * opening * opening, step / (step + LIKE_COLOUR**2))
     return cost * (step + variance) / (step + variance + FLAT**2)
 
 
