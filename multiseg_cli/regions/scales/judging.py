@@ -47,7 +47,7 @@ STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most that it gives, and the size tha
 NECK, LIKE_COLOUR = 0.1, 0.02
 # That holds only for slender regions (by outline² / area) that are too thin for the coarsest
 # pixels, since grains and cells touch at small borders too.
-THIN, SLENDER = 1.5, 26
+THIN, SLENDER = 2, 26
 LEAST_LIFTED = 0.4  # No lower cost is lifted over the default cut.
 FLAT = 0.002  # Nor does any border between regions that are of one value to within this.
 
