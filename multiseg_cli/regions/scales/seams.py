@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from multiseg_cli.arrays import Doubles, Floats, Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_overlaps
-from multiseg_cli.regions.ancestry import merges_across
-from multiseg_cli.regions.hierarchy import Hierarchy
+from multiseg_cli.regions.grouping import join_pairs
 from multiseg_cli.regions.scales.contours import Contours
 from multiseg_cli.regions.scales.patches import FIRST, MIDDLE, REACH, Patch, border_sums
 
@@ -106,9 +105,7 @@ def _number_leaves(cut: Ints, starts: Longs) -> Ints:
     """Each piece's leaf, where each pair of ``cut`` is one. Entry 0 is the mask's."""
     ranks = np.zeros(len(starts) + 1, np.int32)
     ranks[1 + np.argsort(starts)] = np.arange(1, len(ranks), dtype=np.int32)
-    merges, _ = merges_across(ranks[cut], len(starts))
-    joined = Hierarchy(ranks, merges, np.zeros(len(merges), np.float32), len(starts))
-    return joined.leaf_labels(threshold=0)[ranks]
+    return join_pairs(ranks[cut], len(starts))[0][ranks]
 
 
 @kernel
