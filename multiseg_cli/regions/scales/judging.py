@@ -33,13 +33,15 @@ from multiseg_cli.regions.merging import (
 from multiseg_cli.regions.scales.contours import Summit
 from multiseg_cli.regions.scales.seams import Quilt
 
-SHARE = 0.9
+SHARE = 0.97
 SHARP_RATIO = 0.7  # Of the contrast at one octave to the next's, in a photo that is sharp there
-LARGE_SIZE = 60_000  # In an octave's pixels: regions of this size halve its share.
+LARGE_SIZE = 150_000  # In an octave's pixels: regions of this size halve its share.
 CROSSINGS = 1.5  # A border that only ends on a coarse one gains about so many pixels of it.
 LEAST_WIDTH = 4  # In those pixels too: a thinner region is left to the finer octaves.
 # Smaller regions, in the coarsest pixels, cost less to merge.
-FULL_SIZE, SIZE_EXPONENT = 1000, 0.12
+FULL_SIZE = 1000
+# A tile sees only part of a region. The whole regions' colours move its height by up to this.
+COLOUR_SAY, FAINT_STEP = 0.35, 0.05
 # A step in colour is stark if it is well over this, and over so many of the leaves' own spreads.
 STARK_STEP, STARK_SPREADS = 0.1, 1.8
 STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most that it gives, and the size that halves that
@@ -128,11 +130,14 @@ def _cost(merger: Merger, border: int, judges: Judges) -> float:
     a, b, length = merger.regions[one, AREA], merger.regions[other, AREA], sums[LENGTH]
     around_a, around_b = max(merger.perimeter[one], length), max(merger.perimeter[other], length)
     size, width = a * b / (a + b), 2 * min(a / around_a, b / around_b)
-    height = _height(sums, _apart(merger, one, other, judges), size, width, judges)
+    step, variance = _colours(merger, border)
+    fullness = min(size / (FULL_SIZE * judges.pixels[-1] * judges.pixels[-1]), 1)
+    unlikeness = step / (step + variance + FAINT_STEP**2)
+    gain = np.sqrt(np.sqrt(np.sqrt(fullness))) * (1 + COLOUR_SAY * (unlikeness - 0.4))
+    height = _height(sums, gain, _apart(merger, one, other, judges), size, width, judges)
     stark = sums[-1] / length
     cost = max(height, STARK_HEIGHT * stark * stark * size / (size + STARK_SIZE))
 
-    step, variance = _colours(merger, border)
     is_thin = 2 * max(a / around_a, b / around_b) < THIN * judges.pixels[-1]
     if is_thin and max(around_a * around_a / a, around_b * around_b / b) > SLENDER:
         opening = min(length / np.sqrt(around_a * around_b) / NECK, 1)
@@ -141,9 +146,11 @@ def _cost(merger: Merger, border: int, judges: Judges) -> float:
 
 
 @kernel(inline=True, reorder=True, borrows=True)
-def _height(sums: Floats, apart: float, size: float, width: float, judges: Judges) -> float:
-    fullness = np.float32(min(size / (FULL_SIZE * judges.pixels[-1] * judges.pixels[-1]), 1))
-    per_crack = fullness ** np.float32(SIZE_EXPONENT) / sums[LENGTH]
+def _height(
+    sums: Floats, gain: float, apart: float, size: float, width: float, judges: Judges
+) -> float:
+    """``gain`` scales the heights of the tiled octaves."""
+    per_crack = gain / sums[LENGTH]
     left, total, weights = 1.0, 0.0, 1e-30
     for octave, pixel in enumerate(judges.pixels):
         weight = left * judges.shares[octave] / (1 + size * judges.per_large_size[octave])

@@ -24,7 +24,7 @@ from multiseg_cli.regions.scales.seams import Quilt, sew
 from multiseg_cli.regions.scales.thinning import Tree, thin
 from multiseg_cli.regions.segmentation import Levels, Segmentation
 
-TILE_SIDE, MARGIN = 480, 16
+TILE_SIDE, MARGIN = 640, 32
 FEWEST_LEAVES = 40_000
 COARSE_LEAF_AREA = 150
 MOST_OVERVIEW_PIXELS = 4 * MOST_UNTILED
