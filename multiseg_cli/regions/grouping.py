@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from multiseg_cli.arrays import Floats, Ints, Longs
+from multiseg_cli.arrays import Doubles, Floats, Ints, Longs
 from multiseg_cli.regions.ancestry import merges_across
 from multiseg_cli.regions.hierarchy import Hierarchy
 
 
-def add_up(groups: Ints | Longs, rows: Floats) -> Floats:
-    """The sum of the rows in each group, from 0."""
-    sums = np.zeros((groups.max(initial=-1) + 1, rows.shape[1]), np.float32)
+def add_up(groups: Ints | Longs, rows: Floats | Doubles, least: int = 0) -> Floats:
+    """The sum of the rows in each group, from 0, for at ``least`` so many groups."""
+    sums = np.zeros((max(groups.max(initial=-1) + 1, least), rows.shape[1]), np.float32)
     for column in range(rows.shape[1]):
-        sums[:, column] = np.bincount(groups, rows[:, column])
+        sums[:, column] = np.bincount(groups, rows[:, column], len(sums))
     return sums
 
 

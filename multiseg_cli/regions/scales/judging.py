@@ -32,6 +32,7 @@ from multiseg_cli.regions.merging import (
 )
 from multiseg_cli.regions.scales.contours import Summit
 from multiseg_cli.regions.scales.seams import Quilt
+from multiseg_cli.regions.scales.starkness import compare_colours
 
 SHARE = 0.97
 SHARP_RATIO = 0.7  # Of the contrast at one octave to the next's, in a photo that is sharp there
@@ -42,9 +43,7 @@ LEAST_WIDTH = 4  # In those pixels too: a thinner region is left to the finer oc
 FULL_SIZE = 1000
 # A tile sees only part of a region. The whole regions' colours move its height by up to this.
 COLOUR_SAY, FAINT_STEP = 0.35, 0.05
-# A step in colour is stark if it is well over this, and over so many of the leaves' own spreads.
-STARK_STEP, STARK_SPREADS = 0.1, 1.8
-STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most that it gives, and the size that halves that
+STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most for a stark step, and the size that halves it
 # A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
 # That holds only for slender regions (by outline² / area) that are too thin for the coarsest
@@ -83,8 +82,7 @@ def merge_across_scales(
         links=summit.tree.links,
         heights=summit.tree.heights,
     )
-    merger = start_merging(quilt.pairs, quilt.moments, np.pad(quilt.sums, ((0, 0), (0, 1))))
-    _find_starkness(merger)
+    merger = start_merging(quilt.pairs, quilt.moments, quilt.sums)
     _merge_all(merger, judges, np.pad(quilt.moments[:, AREA], (0, len(quilt.moments))))
     return finish_merging(merger, leaves, _heights(merged_costs(merger), summit.tree.heights[:-1]))
 
@@ -99,15 +97,7 @@ def _heights(costs: Floats, small_heights: Floats) -> Floats:
 
 
 @kernel(reorder=True, borrows=True)
-def _find_starkness(merger: Merger) -> None:
-    """From 0 to 1. It keeps a cable or a spot, which cues that were fitted on objects pass over."""
-    for border, sums in enumerate(merger.borders):
-        step, variance = _colours(merger, border)
-        sums[-1] = sums[LENGTH] * step / (step + STARK_SPREADS**2 * variance + STARK_STEP**2)
-
-
-@kernel(reorder=True, borrows=True)
-def _merge_all(merger: Merger, judges: Judges, areas: Doubles) -> None:
+def _merge_all(merger: Merger, judges: Judges, areas: Floats) -> None:
     """``areas`` and the anchors have room for the nodes to come."""
     while True:
         for border in stale_borders(merger):
@@ -130,7 +120,7 @@ def _cost(merger: Merger, border: int, judges: Judges) -> float:
     a, b, length = merger.regions[one, AREA], merger.regions[other, AREA], sums[LENGTH]
     around_a, around_b = max(merger.perimeter[one], length), max(merger.perimeter[other], length)
     size, width = a * b / (a + b), 2 * min(a / around_a, b / around_b)
-    step, variance = _colours(merger, border)
+    step, variance = compare_colours(merger.regions[one], merger.regions[other])
     fullness = min(size / (FULL_SIZE * judges.pixels[-1] * judges.pixels[-1]), 1)
     unlikeness = step / (step + variance + FAINT_STEP**2)
     gain = np.sqrt(np.sqrt(np.sqrt(fullness))) * (1 + COLOUR_SAY * (unlikeness - 0.4))
@@ -163,18 +153,6 @@ def _height(
             height = max(height - CROSSINGS * pixel * per_crack, 0) if is_tiled else apart
         total, weights = total + weight * height, weights + weight
     return total / weights
-
-
-@kernel(inline=True, reorder=True, borrows=True)
-def _colours(merger: Merger, border: int) -> tuple[float, float]:
-    """The squared step between the two regions' means, and the sum of their variances."""
-    one, other = merger.regions[merger.ends[border, 0]], merger.regions[merger.ends[border, 1]]
-    per_one, per_other, step = 1 / one[AREA], 1 / other[AREA], 0.0
-    variance = one[1] * per_one + other[1] * per_other
-    for c in range(2, len(one)):
-        a, b = one[c] * per_one, other[c] * per_other
-        step, variance = step + (a - b) * (a - b), variance - a * a - b * b
-    return step, max(variance, 0.0)
 
 
 @kernel(inline=True, borrows=True)

@@ -11,6 +11,7 @@ from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_borders
 from multiseg_cli.regions.pieces import label_pieces
 from multiseg_cli.regions.scales.contours import Contours
+from multiseg_cli.regions.scales.starkness import starkness
 from multiseg_cli.regions.scales.thinning import Tree
 
 FIRST, MIDDLE = 0, 1
@@ -33,8 +34,8 @@ class Patch(NamedTuple):
     Row i of ``moments`` and ``places`` is piece i + 1's. The moments are its area, and the sums of
     its squared values and of each channel. The places are the (y, x) of its first pixel, and of
     the middle of its longest row.
-    ``sums`` has each border's length, then its summed height at every octave. ``sides[axis]`` are
-    the first and the last along that axis, and None at the picture's frame.
+    ``sums`` has each border's length, then its summed height at every octave, and its starkness.
+    ``sides[axis]`` are the first and the last along that axis, and None at the picture's frame.
     """
 
     core: Window
@@ -53,20 +54,22 @@ def make_patch(
     pieces, leaf_of_piece = label_pieces(np.ascontiguousarray(leaves[tile.inner]))
     count = len(leaf_of_piece) - 1
     borders = find_borders(pieces, count)
-    sums = border_sums(borders, tree.apart(leaf_of_piece[borders.pairs]), contours, tile.core)
     rows, columns = tile.inner
     moments, places = _measure_pieces(pieces, count, planes, rows.start, columns.start)
     places += np.array([span.start for span in tile.core], np.int32)
+    heights = tree.apart(leaf_of_piece[borders.pairs])
+    stark = starkness(moments, moments, borders.pairs)
+    sums = border_sums(borders, heights, stark, contours, tile.core)
     sides = [_sides(leaves[:, columns], pieces, rows), _sides(leaves[rows].T, pieces.T, columns)]
     return pieces, Patch(tile.core, moments, places, borders.pairs, sums, tree, sides)
 
 
 def border_sums(
-    borders: Borders, heights: Floats, contours: Sequence[Contours], window: Window
+    borders: Borders, heights: Floats, stark: Floats, contours: Sequence[Contours], window: Window
 ) -> Floats:
     lengths = borders.lengths()
     coarse = (octave.along(borders, window) for octave in contours)
-    return np.column_stack([lengths, lengths * heights, *coarse])
+    return np.column_stack([lengths, lengths * heights, *coarse, lengths * stark])
 
 
 def _sides(leaves: Ints, pieces: Ints, core: slice) -> list[Side | None]:

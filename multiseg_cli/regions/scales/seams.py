@@ -2,17 +2,17 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from multiseg_cli.arrays import Doubles, Floats, Ints, Longs, Mask
 from multiseg_cli.kernels import kernel
 from multiseg_cli.regions.adjacency import Borders, find_overlaps
-from multiseg_cli.regions.grouping import join_pairs
+from multiseg_cli.regions.grouping import add_up, join_pairs
 from multiseg_cli.regions.scales.contours import Contours
 from multiseg_cli.regions.scales.patches import FIRST, MIDDLE, REACH, Patch, border_sums
+from multiseg_cli.regions.scales.starkness import starkness
 
 # A leaf that one tile sees whole is rejoined, unless the other parts it at this height.
 MOST_DISPUTED = 0.25
@@ -25,7 +25,7 @@ class Quilt(NamedTuple):
     """
 
     tables: list[Ints]
-    moments: Doubles
+    moments: Floats
     middles: Ints
     pairs: Ints
     sums: Floats
@@ -59,10 +59,8 @@ def sew(patches: Sequence[Patch], contours: Sequence[Contours]) -> Quilt:
     ends[ends[:, 0] == ends[:, 1]] = 0
     borders = find_overlaps(ends.T.copy(), count)
     rows, _, border = borders.cracks.T
-    pooled = _pooled(np.concatenate(sums).take(rows, axis=0), border.copy(), len(borders.pairs))
-    return Quilt(
-        tables, _pooled(moments, leaf_of[1:], count + 1), middles, borders.pairs.copy(), pooled
-    )
+    pooled = add_up(border, np.concatenate(sums).take(rows, axis=0))
+    return Quilt(tables, add_up(leaf_of[1:], moments, 1), middles, borders.pairs.copy(), pooled)
 
 
 def _seam(
@@ -90,7 +88,8 @@ def _seam(
     window = (first.core[0], line) if axis else (line, first.core[1])
     is_one = heights <= max(first.tree.floor, second.tree.floor)
     is_one |= (np.minimum(*seen) == 0) & (np.maximum(*seen) < MOST_DISPUTED)
-    return pairs, border_sums(borders, heights, contours, window), is_one
+    stark = starkness(first.moments, second.moments, pairs)
+    return pairs, border_sums(borders, heights, stark, contours, window), is_one
 
 
 def _meetings(one: Ints, other: Ints) -> tuple[Borders, Ints]:
@@ -106,15 +105,6 @@ def _number_leaves(cut: Ints, starts: Longs) -> Ints:
     ranks = np.zeros(len(starts) + 1, np.int32)
     ranks[1 + np.argsort(starts)] = np.arange(1, len(ranks), dtype=np.int32)
     return join_pairs(ranks[cut], len(starts))[0][ranks]
-
-
-@kernel
-def _pooled(rows: NDArray[Any], groups: Ints, count: int) -> NDArray[Any]:
-    sums = np.zeros((count, rows.shape[1]), rows.dtype)
-    for i in range(len(rows)):
-        for column in range(rows.shape[1]):
-            sums[groups[i], column] += rows[i, column]
-    return sums
 
 
 @kernel

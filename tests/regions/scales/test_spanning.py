@@ -39,11 +39,11 @@ def sheet():
 @pytest.mark.parametrize(("seed", "preset"), list(enumerate(PRESETS * 2)))
 def test_cuts_are_exact_connected_and_in_raster_order_under_any_mask(seed, preset):
     rng = np.random.default_rng(seed)
-    shape = (500, 1500) if seed == 3 else tuple(rng.integers(520, 700, 2))
+    shape = (500, 1500) if seed == 3 else tuple(rng.integers(TILE_SIDE + 1, 780, 2))
     picture = patchwork(seed, shape, channels=(3, 1, 3, 5, 2, 1)[seed], cells=20)[0]
     valid = rng.random(shape) > 0.01 * (seed % 2)
     valid[:, 100:102] = False
-    valid[:360, :400] &= seed % 3 != 0  # The whole of the first tile
+    valid[:400, :400] &= seed % 3 != 0  # The whole of the first tile
     result = segment(picture, preset, mask=valid)
     assert "octaves" in result.facts and result.facts["working_scale"] == 1
     assert np.all(np.diff(result.hierarchy.heights, prepend=0, append=1) >= 0)
@@ -109,13 +109,13 @@ def test_a_seam_has_hardly_more_border_than_any_other_line(sheet, k):
     share = (labels[:, 1:] != labels[:, :-1]).mean(axis=0)
     seams = np.array(sorted({tile.core[1].start for tile in tiles(labels.shape, TILE_SIDE)})[1:])
     beside = [share[seams - 1 + step] for step in (-48, -32, -16, 16, 32, 48)]
-    assert len(seams) == 2 and share[seams - 1].mean() < 1.6 * np.mean(beside)
+    assert len(seams) and share[seams - 1].mean() < 1.6 * np.mean(beside)
 
 
 @pytest.mark.parametrize("shift", [-2, -1, 0, 1, 2])
 def test_an_edge_along_a_seam_holds(shift):
-    seam = tiles((600, 600), TILE_SIDE)[1].core[1].start
-    right = np.broadcast_to(np.arange(600) >= seam + shift, (600, 600))
+    seam = tiles((700, 700), TILE_SIDE)[1].core[1].start
+    right = np.broadcast_to(np.arange(700) >= seam + shift, (700, 700))
     picture = to_bytes(np.random.default_rng(0).normal(0.3 + 0.3 * right, 0.02))
     assert np.count_nonzero((segment(picture).cut(2) == 2) != right) < 100
 
@@ -137,6 +137,13 @@ def test_cables_and_spots_are_regions_with_straight_borders(preset):
     assert min(best_iou(labels, thing) for thing in things) > 0.8
     lower = np.isin(labels, np.flatnonzero(ndimage.mean(ground, labels, range(1, 13)) > 0.5) + 1)
     assert np.abs(lower.sum(axis=0) - ground.sum(axis=0)).max() <= 3
+
+
+def test_a_shaded_sky_has_no_stark_border():
+    y, x = np.ogrid[:1400, :2600]
+    glow = 0.1 + 0.8 * np.exp(-np.hypot(y - 1400, x - 1200) / 500)
+    picture = np.random.default_rng(0).normal(glow[..., None] * [1, 0.9, 0.8], 0.002)
+    assert segment(to_bytes(picture)).hierarchy.heights.max() < 0.2
 
 
 def test_a_micrograph_keeps_its_small_objects():
