@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.image.rasters import pointwise
+from multiseg_cli.image.rasters import map_strips, pointwise
 from multiseg_cli.kernels import kernel
 
 
@@ -47,7 +47,7 @@ def relabel(labels: Ints, table: Ints) -> Ints:
 
     def look_up(part: Ints) -> Ints:
         result = np.empty(part.shape, np.int32)
-        _look_up(part.reshape(-1), table, result.reshape(-1))
+        map_strips(lambda at: _look_up(part[at].ravel(), table, result[at].ravel()), part.shape)
         return result
 
     return pointwise(look_up, labels)
