@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from multiseg_cli.arrays import Floats, Ints
-from multiseg_cli.engines.swa.learned.backbone_files import find_backbones
 from multiseg_cli.engines.swa.learned.forward import forward
 from multiseg_cli.engines.swa.learned.layers import (
     CONTEXT_FACTOR,
@@ -15,6 +14,7 @@ from multiseg_cli.engines.swa.learned.layers import (
     INPUT_MEAN,
     Network,
 )
+from multiseg_cli.extras import require_extra
 from multiseg_cli.image.resample import resize
 from multiseg_cli.kernels import kernel
 from multiseg_cli.kernels.lanes import aligned_empty
@@ -109,7 +109,7 @@ def _run_tile(
     network: Network, planes: Floats, rows: Ints, columns: Ints, last: int, context: Floats | None
 ) -> Floats:
     if network.needs_backbones:
-        find_backbones()
+        require_extra("max", "swa-max")
         from multiseg_cli.engines.swa.learned.head import run_head
 
         return run_head(network, planes.take(rows, axis=1).take(columns, axis=2))
