@@ -11,3 +11,7 @@ class UsageError(MultisegError, ValueError):
 
 class InputError(MultisegError, ValueError):
     """One input cannot be processed: the others go on (exit status 1)."""
+
+
+class TooLargeError(InputError):
+    """An input is past the limit on pixels. Whoever set the limit knows the way around it."""

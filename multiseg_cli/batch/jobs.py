@@ -15,7 +15,7 @@ from multiseg_cli.batch.inputs import Input
 from multiseg_cli.batch.request import Cut, Request, Targets, kind_of
 from multiseg_cli.batch.slot import Slot, describe_clash, folder_of
 from multiseg_cli.batch.staging import Log, Staged, stage
-from multiseg_cli.errors import InputError, MultisegError, UsageError
+from multiseg_cli.errors import InputError, MultisegError, TooLargeError, UsageError
 from multiseg_cli.files import atomic
 from multiseg_cli.files.custody import digest_of
 from multiseg_cli.files.records import Failure, Record, failure_path, read_entry
@@ -157,7 +157,7 @@ class Job(ABC):
             slot.publish(staged.files, record, plan.inputs)
         except InputError as error:
             if replaces:
-                raise InputError(f"{error} (its outdated result was removed)") from error
+                raise InputError(f"{explain(error)} (its outdated result was removed)") from error
             raise
         state: Literal["done", "replaced"] = "replaced" if replaces else "done"
         return Outcome(self.name, state, tuple(dict.fromkeys(log.notes)), plan.folder, settings)
@@ -219,6 +219,8 @@ def explain(error: BaseException) -> str:
     """One line for any failure."""
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
+    if isinstance(error, TooLargeError):
+        return f"{error}; see --max-megapixels"
     if isinstance(error, MultisegError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

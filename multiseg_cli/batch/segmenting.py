@@ -78,8 +78,7 @@ class Recipe:
             # An image with a result goes on, to learn whether that result is now outdated.
             if job.problem or Slot(folder, job.stem).is_owned_by(item.path):
                 return [job]
-            hint = "; see --max-megapixels" if "past the limit" in str(error) else ""
-            return [dataclasses.replace(job, problem=explain(error) + hint)]
+            return [dataclasses.replace(job, problem=explain(error))]
         values = budgeted_values(header, by_windows=by_windows)
         if by_windows:
             job = dataclasses.replace(job, windowed=header)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from multiseg_cli.errors import InputError
+from multiseg_cli.errors import InputError, TooLargeError
 from multiseg_cli.files.records import STATE_FOLDER
 from multiseg_cli.files.source import Header, allowed_pixels, check_size
 from multiseg_cli.files.write.windowed import WINDOWED_KINDS
@@ -39,7 +39,7 @@ class Limits(NamedTuple):
             return True
         try:
             check_size(header, self.whole)
-        except InputError as error:
+        except TooLargeError as error:
             if wants_windows and header.pixels <= self.windowed:
                 ways = f"see --max-megapixels. A larger picture is read by windows, but {obstacle}"
                 raise NeedsWindowsError(f"{error}; {ways}") from None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from multiseg_cli.errors import InputError
+from multiseg_cli.errors import InputError, TooLargeError
 from multiseg_cli.files.units import PixelSize, convert
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def check_size(header: Header, max_pixels: int, slices: int = 1) -> None:
     if (pixels := header.pixels * slices) > allowed:
         bands = f" for {header.channels} channels" if allowed < max_pixels else ""
         depth = f"×{slices}" if slices > 1 else ""
-        raise InputError(
+        raise TooLargeError(
             f"{header.width}×{header.height}{depth} is {pixels / 1e6:,.6g} megapixels, "
             f"past the limit of {allowed / 1e6:,.6g}{bands}"
         )

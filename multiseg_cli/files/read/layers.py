@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from multiseg_cli.arrays import Floats, Mask
-from multiseg_cli.errors import InputError
+from multiseg_cli.errors import InputError, TooLargeError
 from multiseg_cli.files.read.boundary_maps import scale_boundary_map
 from multiseg_cli.files.read.formats.decoder import Frame, both
 from multiseg_cli.files.read.frames import read_frame, read_header
@@ -48,7 +48,7 @@ def read_layer(
             layer = read_frame(path, frame, options, scratch=scratch)
             found = layer.pixels.shape[:2]
     except InputError as error:
-        hint = "; save it as a tiled TIFF" if scratch and "past the limit" in str(error) else ""
+        hint = "; save it as a tiled TIFF" if scratch and isinstance(error, TooLargeError) else ""
         raise InputError(f"the {role} {path}: {error}{hint}") from error
     if found != shape:
         height, width = found
