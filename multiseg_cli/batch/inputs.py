@@ -66,13 +66,38 @@ def find_images(
     """
     others = set() if others is None else others
     found = _find(arguments, IMAGE_SUFFIXES, {_location(path) for path in skip}, None, others)
+    if not (images := _as_images(found, root, others)):
+        raise UsageError("found no images among the inputs" + describe_skipped(others))
+    return images
+
+
+def find_images_and_pyramids(
+    arguments: Iterable[str], *, root: Path | None, skip: Iterable[Path], others: set[str]
+) -> tuple[list[Input], set[Input]]:
+    """As ``find_images``, but a folder that has no images stands for its dumps."""
+    images: list[Input] = []
+    dumps: list[Input] = []
+    skipped = {_location(path) for path in skip}
+    for argument in arguments:
+        passed: set[str] = set()
+        found = _find([argument], IMAGE_SUFFIXES, skipped, None, passed)
+        is_dump = argument.lower().endswith(".npz") and not os.path.isdir(argument)  # noqa: PTH112
+        if (is_dump or not found) and (own := _find_dumps([argument])):
+            dumps += own
+        else:
+            images += found
+            others |= passed
+    images = _as_images(_each_once(images), root, others)
+    if not images and not dumps:
+        raise UsageError("found no images or pyramids among the inputs" + describe_skipped(others))
+    return images, set(_each_once(dumps))
+
+
+def _as_images(found: list[Input], root: Path | None, others: set[str]) -> list[Input]:
+    """Name them from ``root``, and take them and their sidecars out of ``others``."""
     for item in found if others else ():
         others.difference_update([item.path, *sidecar_names(item.path)])
-    if root is not None:
-        found = [item._replace(relative=_relative_to(root, item)) for item in found]
-    if not found:
-        raise UsageError("found no images among the inputs" + describe_skipped(others))
-    return found
+    return [item._replace(relative=_relative_to(root, item)) for item in found] if root else found
 
 
 def describe_skipped(others: Collection[str]) -> str:
@@ -85,10 +110,14 @@ def describe_skipped(others: Collection[str]) -> str:
 
 
 def find_pyramids(arguments: Iterable[str]) -> list[Input]:
+    if not (found := _find_dumps(arguments)):
+        raise UsageError("found no pyramid dumps (.npz) among the inputs")
+    return found
+
+
+def _find_dumps(arguments: Iterable[str]) -> list[Input]:
     """A dump in an output folder keeps the sub-folders that it has there, however it is named."""
     found = _find(arguments, {".npz"}, set(), wanted_kind="pyramid", others=set())
-    if not found:
-        raise UsageError("found no pyramid dumps (.npz) among the inputs")
     for i, item in enumerate(found):
         if folder := output_folder_of(Path(item.path)):
             found[i] = item._replace(relative=_relative_to(folder / "pyramid", item))
@@ -107,16 +136,21 @@ def _find(
     wanted_kind: str | None,
     others: set[str],
 ) -> list[Input]:
-    found: dict[str, Input] = {}
+    found: list[Input] = []
     for argument in arguments:
         path = Path(argument)
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            items: Iterable[Input] = _walk(path, suffixes, wanted_kind, skip, others)
+            found += _walk(path, suffixes, wanted_kind, skip, others)
         else:
-            items = [Input(argument, _location(path), path.name)]
-        for item in items:
-            found.setdefault(item.path, item)
-    return list(found.values())
+            found.append(Input(argument, _location(path), path.name))
+    return _each_once(found)
+
+
+def _each_once(items: Iterable[Input]) -> list[Input]:
+    first: dict[str, Input] = {}
+    for item in items:
+        first.setdefault(item.path, item)
+    return list(first.values())
 
 
 def _walk(

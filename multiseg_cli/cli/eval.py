@@ -4,19 +4,18 @@ from pathlib import Path
 
 import click
 
-from multiseg_cli.cli.options import COUNT
+from multiseg_cli.cli.options import EXISTING, jobs_option
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.extras import require_extra
 
 KINDS = ("pyramid", "ucm2", "segs", "labels", "boundaries")
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
-_EXISTING = click.Path(exists=True, path_type=Path)
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("eval")
-@click.argument("paths", metavar="RESULTS...", nargs=-1, required=True, type=_EXISTING)
-@click.argument("truth_path", metavar="TRUTH", type=_EXISTING)
+@click.argument("paths", metavar="RESULTS...", nargs=-1, required=True, type=EXISTING)
+@click.argument("truth_path", metavar="TRUTH", type=EXISTING)
 @click.option("--objects", is_flag=True, help="Score counted objects, with 0 as the background.")
 @click.option("--kind", type=click.Choice(KINDS), help="What RESULTS hold, where it is not plain.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, not a table.")
@@ -31,9 +30,7 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="N",
     help="How many evenly spaced thresholds to try.",
 )
-@click.option(
-    "-j", "--jobs", type=COUNT, metavar="N", help="Images at a time.  [default: all cores]"
-)
+@jobs_option()
 def command(
     paths: tuple[Path, ...],
     truth_path: Path,

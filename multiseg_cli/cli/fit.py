@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from multiseg_cli.cli.options import COUNT, complete_preset
+from multiseg_cli.cli.options import COUNT, complete_preset, jobs_option
 from multiseg_cli.errors import UsageError
 from multiseg_cli.extras import require_extra
 
@@ -53,7 +53,7 @@ SHARE = click.FloatRange(0, 1, max_open=True)
 @click.option("--views", type=COUNT, default=300, metavar="N", help="To fit the merger on.")
 @click.option("--hold-out", type=SHARE, default=0.2, help="The share of images kept for scoring.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Of every random choice.")
-@click.option("-j", "--jobs", type=COUNT, metavar="N", help="Threads.  [default: all cores]")
+@jobs_option("Threads.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier PRESET and its weights.")
 def command(output: Path, jobs: int | None, overwrite: bool, **options: Any) -> None:
     """Fit a preset's network and merger to labelled images.

@@ -1,4 +1,4 @@
-"""Option types, and the options that ``run`` and ``cut`` share."""
+"""Option types, and the options that several commands share."""
 
 import math
 from collections.abc import Callable
@@ -83,6 +83,7 @@ def wholes(text: str) -> tuple[int, ...]:
     return tuple(map(whole, text.split(",")))
 
 
+EXISTING = click.Path(exists=True, path_type=Path)
 COUNT = Parsed(whole, "a whole number from 1 up")
 COUNTS = Parsed(wholes, "whole numbers from 1 up, with commas between")
 
@@ -106,7 +107,7 @@ def complete_method(ctx: Any, param: Any, incomplete: str) -> list[str]:
 
 def output_options(default_kinds: tuple[str, ...], kinds: list[str]) -> Decorator:
     """Adds the arguments of ``make_request``, with ``output`` and ``threads``."""
-    options = [
+    return _together(
         option(
             "-k",
             "ks",
@@ -145,37 +146,64 @@ def output_options(default_kinds: tuple[str, ...], kinds: list[str]) -> Decorato
             metavar="PIXELS",
             help="Smooth the staircases of outlines and ROIs by about this much.",
         ),
+        writing_options(
+            default_kinds,
+            f"What to write: {', '.join(kinds)}.",
+            "multiseg-out/PRESET, plus any settings and cut",
+        ),
+    )
+
+
+def writing_options(default_kinds: tuple[str, ...], kinds_help: str, folder: str) -> Decorator:
+    """Adds ``save``, ``output`` and ``threads``."""
+    return _together(
         option(
             "--save",
             type=_Kinds(),
             multiple=True,
             default=[",".join(default_kinds)],
             metavar="KIND,...",
-            help=f"What to write: {', '.join(kinds)}.  [default: {','.join(default_kinds)}]",
+            help=f"{kinds_help}  [default: {','.join(default_kinds)}]",
         ),
         option(
             "-o",
             "--output",
             type=click.Path(file_okay=False, path_type=Path),
             metavar="DIR",
-            help="Where to write.  [default: multiseg-out/PRESET, plus any settings and cut]",
+            help=f"Where to write.  [default: {folder}]",
         ),
-        option(
-            "-j",
-            "--jobs",
-            "threads",
-            type=COUNT,
-            metavar="N",
-            help="Cores to use, for images and their tiles.  [default: all allowed]",
-        ),
-    ]
+        jobs_option("Cores to use, for images and their tiles.", "threads"),
+    )
 
+
+def _together(*options: Decorator) -> Decorator:
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         for add in reversed(options):
             function = add(function)
         return function
 
     return decorate
+
+
+def jobs_option(meaning: str = "Images at a time.", name: str = "jobs") -> Decorator:
+    text = f"{meaning}  [default: all allowed cores]"
+    return option("-j", "--jobs", name, type=COUNT, metavar="N", help=text)
+
+
+def root_option(heading: str = "Options") -> Decorator:
+    return option(
+        "--root",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        heading=heading,
+        help="Name outputs by each image's path from this folder.",
+    )
+
+
+def preset_option(meaning: str) -> Decorator:
+    return option(
+        "--preset", "preset_name", metavar="NAME|FILE", shell_complete=complete_preset, help=meaning
+    )
 
 
 def pixel_limit_option(heading: str = "Options") -> Decorator:

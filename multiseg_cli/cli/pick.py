@@ -1,9 +1,7 @@
 """``multiseg pick``."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +9,8 @@ from multiseg_cli.cli import options
 from multiseg_cli.cli.options import Parsed, option
 from multiseg_cli.errors import UsageError
 
-if TYPE_CHECKING:
-    from multiseg_cli.batch.inputs import Input
-
 DEFAULT_PRESET = "swa-best"
-DEFAULT_KINDS = "mask,cutout"
+DEFAULT_KINDS = ("mask", "cutout")
 
 
 def _place(text: str) -> tuple[int, int]:
@@ -51,7 +46,7 @@ PLACE = Parsed(_place, "X,Y in whole pixels from the top left, which is 0,0")
 )
 @option(
     "--seeds",
-    type=click.Path(exists=True, path_type=Path),
+    type=options.EXISTING,
     help="Strokes: an image with 0 for no hint, 1 on the object and 2 or more off it, or a folder"
     " of them by stem.",
 )
@@ -62,43 +57,14 @@ PLACE = Parsed(_place, "X,Y in whole pixels from the top left, which is 0,0")
     metavar="COLOUR",
     help="The object's colour in painted seeds.  [default: the one that the others surround]",
 )
-@option(
-    "--preset",
-    "preset_name",
-    metavar="NAME|FILE",
-    shell_complete=options.complete_preset,
-    help=f"What segments an image.  [default: {DEFAULT_PRESET}]",
-)
+@options.preset_option(f"What segments an image.  [default: {DEFAULT_PRESET}]")
 @options.megapixels_option
-@option(
-    "--save",
-    type=options._Kinds(),
-    multiple=True,
-    default=[DEFAULT_KINDS],
-    metavar="KIND,...",
-    help=f"What to write, as for run; labels holds the classes.  [default: {DEFAULT_KINDS}]",
+@options.writing_options(
+    DEFAULT_KINDS,
+    "What to write, as for run; labels holds the classes.",
+    "multiseg-out/PRESET-pick",
 )
-@option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Where to write.  [default: multiseg-out/PRESET-pick]",
-)
-@option(
-    "-j",
-    "--jobs",
-    "threads",
-    type=options.COUNT,
-    metavar="N",
-    help="Cores to use, at most.  [default: all that are allowed]",
-)
-@option(
-    "--root",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Name outputs by each image's path from this folder.",
-)
+@options.root_option()
 @options.pixel_limit_option()
 def command(
     inputs: tuple[str, ...],
@@ -122,7 +88,7 @@ def command(
     """
     from multiseg_cli.batch import machine
     from multiseg_cli.batch.closing import open_folder
-    from multiseg_cli.batch.inputs import Shard
+    from multiseg_cli.batch.inputs import Input, Shard, find_images_and_pyramids
     from multiseg_cli.batch.jobs import Job
     from multiseg_cli.batch.picking import Picking, as_picking
     from multiseg_cli.batch.planning import plan_jobs
@@ -143,7 +109,9 @@ def command(
         box=box,
         max_pixels=limit,
     )
-    images, dumps = _find(batches.expand_inputs(inputs), root, seeds, skipped)
+    images, dumps = find_images_and_pyramids(
+        batches.expand_inputs(inputs), root=root, skip=filter(None, [seeds]), others=skipped
+    )
     folder = output and output.absolute()
     if dumps:
         request.check(["hierarchy"], "a pyramid dump")
@@ -156,7 +124,7 @@ def command(
     elif preset_name or megapixels:
         raise UsageError("a pyramid is already segmented; leave out --preset and --megapixels")
 
-    def jobs_of(item: "Input") -> Iterable[Job]:
+    def jobs_of(item: Input) -> Iterable[Job]:
         if item in dumps or folder is None:
             return recut_jobs(item, request, folder, limit)
         return recipe.jobs(item, request, folder)
@@ -167,28 +135,3 @@ def command(
     jobs = plan_jobs(found, lambda item: list(map(as_picking, jobs_of(item))), Shard())
     outcomes = run_on_threads(jobs, threads or machine.allowed_cores())
     batches.follow(outcomes, len(found), request, skipped)
-
-
-def _find(
-    arguments: Iterable[str], root: Path | None, seeds: Path | None, skipped: set[str]
-) -> tuple[list["Input"], set["Input"]]:
-    """The images and the dumps. A folder stands for its dumps only if it has no images."""
-    from multiseg_cli.batch.inputs import find_images, find_pyramids
-
-    skip = [seeds] if seeds else []
-
-    def is_dump(argument: str) -> bool:
-        if not os.path.isdir(argument):  # noqa: PTH112 (Path.is_dir raises on a long name)
-            return argument.lower().endswith(".npz")
-        try:
-            return not find_images([argument], skip=skip)
-        except UsageError:
-            return any(Path(argument).rglob("*.npz"))
-
-    kinds = {argument: is_dump(argument) for argument in arguments}
-    dumps = [argument for argument in kinds if kinds[argument]]
-    others = [argument for argument in kinds if not kinds[argument]]
-    images = (
-        find_images(others, root=root, skip=skip, others=skipped) if others or not dumps else []
-    )
-    return images, set(find_pyramids(dumps) if dumps else ())

@@ -4,16 +4,14 @@ from pathlib import Path
 
 import click
 
-from multiseg_cli.cli.options import COUNT
+from multiseg_cli.cli.options import jobs_option
 
 
 @click.command("report")
 @click.argument(
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
-@click.option(
-    "-j", "--jobs", type=COUNT, metavar="N", help="Images at a time.  [default: all cores]"
-)
+@jobs_option()
 def command(folder: Path, jobs: int | None) -> None:
     """Write DIR/index.html, to browse a batch and choose a cut.
 

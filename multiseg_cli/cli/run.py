@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from multiseg_cli.cli import options
-from multiseg_cli.cli.options import Parsed, option
+from multiseg_cli.cli.options import EXISTING, Parsed, option
 from multiseg_cli.errors import UsageError
 from multiseg_cli.files.write.kinds import DEFAULT_KINDS, KINDS
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "swa"
 READING, BATCHES = "Reading images", "Large batches"
-EXISTING = click.Path(exists=True, path_type=Path)
 
 
 def _range(text: str) -> tuple[float, float]:
@@ -43,13 +42,7 @@ def _shard(text: str) -> tuple[int, int]:
     shell_complete=options.complete_method,
     help="swa or average-cuts, with the preset of that name.  [default: swa]",
 )
-@option(
-    "--preset",
-    "preset_name",
-    metavar="NAME|FILE",
-    shell_complete=options.complete_preset,
-    help="One of `multiseg presets`, or a YAML file.",
-)
+@options.preset_option("One of `multiseg presets`, or a YAML file.")
 @option(
     "--set",
     "settings",
@@ -95,13 +88,7 @@ def _shard(text: str) -> tuple[int, int]:
 )
 @option("--no-exif", is_flag=True, heading=READING, help="Do not turn photos upright.")
 @options.pixel_limit_option(READING)
-@option(
-    "--root",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    heading=BATCHES,
-    help="Name outputs by each input's path from this folder.",
-)
+@options.root_option(BATCHES)
 @option(
     "--shard",
     type=Parsed(_shard, "I/N with I from 0 to N-1"),

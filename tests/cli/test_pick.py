@@ -1,5 +1,6 @@
 """``multiseg pick``."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -155,3 +156,24 @@ def test_a_dump_of_the_first_release_is_picked():
     said = multiseg("pick", "a.npz", "--point", "2,2", "-o", "out").stderr
     assert "1 done" in said
     assert mask()[2, 2] == 255 and not mask().all()
+
+
+def test_a_folder_is_listed_once_and_may_come_with_pyramids(monkeypatch):
+    run(save("b.png", PICTURE), "-o", "run")
+    save("in/a.png", PICTURE)
+    Path("in/notes.txt").touch()
+    Path("empty").mkdir()
+    listed, walk = [], os.walk
+    monkeypatch.setattr(os, "walk", lambda top, **more: listed.append(top) or walk(top, **more))
+    said = pick("in", "in/a.png", "run", "empty", "--point", "45,28", "-o", "out").stderr
+    assert "2 done, 0 already done, 0 failed" in said and "skipped 1 other file (.txt)" in said
+    assert listed.count(Path("in")) == 1
+    assert "no images or pyramids" in pick("empty", "--point", "1,1", status=2).stderr
+
+
+def test_an_image_or_a_pyramid_past_the_limit_names_the_option():
+    run(save("a.png", PICTURE), "-o", "run")
+    hint = "--point", "1,1"
+    for command in ("pick", "a.png", *hint), ("pick", "run", *hint), ("cut", "run"):
+        said = multiseg(*command, "--max-megapixels", 0.001, status=1).stderr
+        assert "past the limit of 0.001; see --max-megapixels\n" in said
