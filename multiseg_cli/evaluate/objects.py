@@ -59,17 +59,24 @@ def matched_ious(overlap: sparse.csr_array) -> Doubles:
 
 def score_objects(labels: Ints, truth: Ints) -> ObjectScores:
     """Score one label map, or volume, against another of the same shape."""
-    found, true = (int(np.count_nonzero(np.bincount(a.ravel())[1:])) for a in (labels, truth))
+    overlap = _shared_pixels(labels.ravel(), truth.ravel())
+    found, true = (int(np.count_nonzero(overlap.sum(axis=axis)[1:])) for axis in (1, 0))
     if not found + true:
         return ObjectScores(1.0, 1.0, 1.0, 0.0, 0, 0)
-    either = (labels > 0) | (truth > 0)
-    overlap = sparse.csr_array((np.ones(np.count_nonzero(either)), (labels[either], truth[either])))
     hits = np.count_nonzero(matched_ious(overlap) >= THRESHOLDS[:, None], axis=1)
     precisions = hits / (found + true - hits)
     f1, error = 2 * hits[0] / (found + true), abs(found - true) / max(true, 1)
     return ObjectScores(
         float(precisions[0]), float(precisions.mean()), float(f1), error, found, true
     )
+
+
+def _shared_pixels(labels: Ints, truth: Ints) -> sparse.csr_array:
+    """Counted by runs, which are far fewer than pixels."""
+    changes = (labels[1:] != labels[:-1]) | (truth[1:] != truth[:-1])
+    starts = np.concatenate([[0], np.flatnonzero(changes) + 1])
+    lengths = np.diff(starts, append=labels.size).astype(float)
+    return sparse.csr_array((lengths, (labels[starts], truth[starts])))
 
 
 def summarise_objects(scores: Sequence[ObjectScores]) -> ObjectScores:
