@@ -24,6 +24,7 @@ from multiseg_cli.files.records import (
 )
 from multiseg_cli.regions.picking.network import shipped_layers
 from multiseg_cli.report.assets import pack, shell_word
+from multiseg_cli.report.budget import most_at_once
 from multiseg_cli.report.census import take_census
 from multiseg_cli.report.scenes import FACTS, is_counted, is_picked, write_scene
 
@@ -49,7 +50,7 @@ class Report(NamedTuple):
 
 
 def write_report(folder: Path, *, jobs: int) -> Report:
-    """Work on ``jobs`` threads, with a progress bar on a terminal."""
+    """Work on ``jobs`` threads at most, with a progress bar on a terminal."""
     records = list(read_records(folder))
     report = Report(folder / PAGE, [], [])
     failures = [{"source": f.source, "error": f.error} for f in read_failures(folder)]
@@ -69,6 +70,7 @@ def write_report(folder: Path, *, jobs: int) -> Report:
             return None, str(error) or "not enough memory"
 
     images = []
+    jobs = min(jobs, most_at_once(records))
     outcomes = thread_map(
         attempt, records, max_workers=jobs, unit="image", disable=None, leave=False
     )

@@ -30,16 +30,17 @@ class Picture(NamedTuple):
     def of(cls, source: Source, shape: list[int]) -> "Picture":
         image, is_lossy = source.image, source.origin.path.suffix.lower() in LOSSY_SUFFIXES
         planes = shown_planes(image)
-        shown = as_bytes(planes).reshape(-1, *shape[-2:], len(planes))
+        sides = -1, *shape[-2:], len(planes)
         if source.pixels.dtype != np.uint8 or not (image.is_colour or len(image.channels) == 1):
-            return cls(shown, is_lossy)
-        own = source.pixels[..., : len(planes)].reshape(shown.shape)
-        tones, valid = np.zeros((len(planes), 256), np.uint8), image.valid.reshape(shown.shape[:3])
+            return cls(as_bytes(planes).reshape(sides), is_lossy)
+        own = source.pixels[..., : len(planes)].reshape(*image.shape, -1)
+        kept = ... if image.valid.all() else image.valid
+        tones = np.zeros((len(planes), 256), np.float32)
         for channel, tone in enumerate(tones):
-            tone[own[..., channel][valid]] = shown[..., channel][valid]
-        if not valid.all():  # What was masked stays out of a report that is shared.
-            own = own * valid[..., None]
-        return cls(own, is_lossy, np.maximum.accumulate(tones, axis=1))
+            tone[own[..., channel][kept]] = planes[channel][kept]
+        if kept is not ...:  # What was masked stays out of a report that is shared.
+            own = own * image.valid[..., None]
+        return cls(own.reshape(sides), is_lossy, np.maximum.accumulate(as_bytes(tones)).T)
 
 
 def write_tiles(folder: Path, picture: Picture) -> dict[str, Any]:

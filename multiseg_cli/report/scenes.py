@@ -2,13 +2,14 @@
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import PIL.Image
 
-from multiseg_cli.arrays import Bytes, Floats, Ints, Mask
+from multiseg_cli.arrays import Bytes, Floats, Ints
 from multiseg_cli.batch.request import describe_limits
 from multiseg_cli.errors import InputError
 from multiseg_cli.files import atomic
@@ -25,6 +26,7 @@ from multiseg_cli.regions.limits import drop_regions
 from multiseg_cli.regions.min_size import with_min_size
 from multiseg_cli.regions.segmentation import Segmentation
 from multiseg_cli.report.assets import pack, pack_runs, shell_word, write_script
+from multiseg_cli.report.budget import describe_excess
 from multiseg_cli.report.census import describe_sizes
 from multiseg_cli.report.pictures import Picture, as_bytes, jpeg, write_tiles
 
@@ -33,23 +35,28 @@ THUMBNAIL_SIDE = 320
 THUMBNAIL_TINT = 0.2
 BLANK_GREY = 128
 PAINTED_KINDS = ("overlay-png", "overlay", "mean", "cutout", "mask", "boundaries")
+NOTHING_TO_SEE = "No output shows the regions"
 TO_SEE_MORE = "add pyramid to --save to explore its cuts"
 
 
 def write_scene(folder: Path, record: Record, assets: Path) -> str | None:
-    """Fill the folder ``assets``. If the picture had to be left out, say why."""
-    dump, maps = _read_results(folder, record)
-    # In saved labels, 0 may be the ground or a dropped region, which are to be seen.
-    valid = _hierarchy_of(dump).leaves > 0 if dump else np.ones(record.shape, bool)
+    """Fill the folder ``assets``. If the picture or its cuts had to be left out, say why."""
+    warning = excess = describe_excess(record)
+    dump, maps = (None, {}) if excess else _read_results(folder, record)
     painted = None if dump or maps else _first_output(record, *PAINTED_KINDS)
+    source = None
     try:
-        source, warning = _read_picture(folder, record, valid, painted), None
+        if painted or not excess:
+            source = _read_picture(folder, record, dump, painted)
+    except InputError as error:
+        warning = str(error)
+    if source:
         picture = Picture.of(source, list(source.image.shape) if painted else record.shape)
         planes = shown_planes(source.image)
-    except InputError as error:
-        source, warning = None, str(error)
-        picture = Picture(np.full((*[1, *record.shape][-3:], 1), BLANK_GREY, np.uint8), False)
-        planes = np.full((1, valid.size), BLANK_GREY / 255, np.float32)
+    else:
+        shape = _thumbnail_shape(record.shape[-2:]) if excess else record.shape
+        picture = Picture(np.full((*[1, *shape][-3:], 1), BLANK_GREY, np.uint8), False)
+        planes = np.full((1, picture.values.size), BLANK_GREY / 255, np.float32)
 
     if painted:  # It is to be seen as it was saved.
         picture = picture._replace(tones=None)
@@ -63,10 +70,9 @@ def write_scene(folder: Path, record: Record, assets: Path) -> str | None:
     elif dump:
         labels, layer, scene["opening"] = _pyramid_layer(dump, record, planes)
         scene["layers"] = [layer]
-    elif painted:
-        scene["notes"] = [f"This is the saved {painted.partition('/')[0]}; {TO_SEE_MORE}."]
     else:
-        scene["notes"] = [f"No output shows the regions; {TO_SEE_MORE}."]
+        seen = f"This is the saved {painted.partition('/')[0]}" if painted else NOTHING_TO_SEE
+        scene["notes"] = [f"{seen}." if excess else f"{seen}; {TO_SEE_MORE}."]
     if dump and len(record.shape) == 2:
         scene["pyramid"] = shell_word(str(record.output("pyramid")))
         _write_tree(assets / "tree.js", dump, has_own_leaves=bool(maps) or record.min_size > 1)
@@ -120,7 +126,9 @@ def _hierarchy_of(segmentation: Segmentation) -> Hierarchy:
     return segmentation.hierarchy
 
 
-def _read_picture(folder: Path, record: Record, valid: Mask, painted: str | None) -> Source:
+def _read_picture(
+    folder: Path, record: Record, dump: Segmentation | None, painted: str | None
+) -> Source:
     channels, limits = record.options["channels"], record.options["value_range"]
     max_pixels = record.options["max_pixels"]
     if painted:
@@ -135,6 +143,8 @@ def _read_picture(folder: Path, record: Record, valid: Mask, painted: str | None
         max_pixels=max_pixels,
         volume=len(record.shape) == 3,
     )
+    # In saved labels, 0 may be the ground or a dropped region, which are to be seen.
+    valid = _hierarchy_of(dump).leaves > 0 if dump else np.ones(record.shape, bool)
     return reread_source(Origin(Path(record.source), record.digest, record.frame, options), valid)
 
 
@@ -189,6 +199,11 @@ def _write_tree(path: Path, dump: Segmentation, *, has_own_leaves: bool) -> None
     write_script(path, content)
 
 
+def _thumbnail_shape(full: Sequence[int]) -> list[int]:
+    factor = min(THUMBNAIL_SIDE / max(full), 1)
+    return [max(round(side * factor), 1) for side in full]
+
+
 def _thumbnail(source: Source | None, labels: Ints | None, record: Record) -> Bytes:
     """A volume is shown as a sheet of slices."""
     sheet = Sheet.of(record.shape) if len(record.shape) == 3 else None
@@ -202,8 +217,7 @@ def _thumbnail(source: Source | None, labels: Ints | None, record: Record) -> By
             sheet.picture(source.stack) if sheet and source.stack else source.image
         )
         full = planes.shape[1:]
-    factor = min(THUMBNAIL_SIDE / max(full), 1)
-    height, width = (max(round(side * factor), 1) for side in full)
+    height, width = _thumbnail_shape(full)
     box = PIL.Image.Resampling.BOX
     small = np.array([PIL.Image.fromarray(plane).resize((width, height), box) for plane in planes])
     if labels is None:
