@@ -1,5 +1,6 @@
 """Seeds as people save them: class numbers, or strokes of paint on a blank or clear layer."""
 
+import functools
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,49 +68,54 @@ def _find_paints(layer: Frame) -> Paints:
     shown = layer.valid()
     shown = np.ones(pixels.shape[:2], bool) if shown is None else shown
     margin = 24 * layer.is_lossy
-    is_black, is_white = (pixels <= margin).all(axis=2), (pixels >= white - margin).all(axis=2)
+    planes = np.moveaxis(pixels, 2, 0)  # numpy is slow along so short an axis.
+    is_black = functools.reduce(np.maximum, planes) <= margin
+    is_white = functools.reduce(np.minimum, planes) >= white - margin
     canvas = white if np.mean(is_white & shown) > CANVAS_SHARE else 0
     # On a clear layer black is a paint, unless it stands for 0 among class numbers.
     is_clear = shown.mean() < 0.5 and not 0 < pixels[shown].max(initial=0) <= MOST_CRISP_PAINTS
     painted = shown if is_clear else shown & ~(is_white if canvas else is_black)
 
-    codes = np.zeros(painted.shape, np.int64)
-    codes[painted] = 1 + pixels[painted].astype(np.int64) @ (1 << 16 * np.arange(pixels.shape[2]))
-    _, first, which = np.unique(codes[painted], return_index=True, return_inverse=True)
-    if layer.is_lossy or (len(first) > MOST_CRISP_PAINTS and _is_shaded(codes)):
+    if layer.is_lossy:
         return _soft_paints(pixels, painted, canvas, 255 / white, is_clear)
-    strokes, found = np.zeros(painted.shape, np.int32), pixels[painted][first]
-    strokes[painted] = which + 1
+    shades, strokes = pixels[painted], np.zeros(painted.shape, np.int32)
+    codes = shades.astype(np.int64) @ (1 << 16 * np.arange(len(planes)))
+    _, first, which = np.unique(codes, return_index=True, return_inverse=True)
+    strokes[painted], found = which + 1, shades[first]
+    if len(found) > MOST_CRISP_PAINTS and _is_shaded(strokes):
+        return _soft_paints(pixels, painted, canvas, 255 / white, is_clear)
     values = found[:, 0].tolist() if pixels.shape[2] == 1 else None
     return Paints(strokes, found * np.full(3, 255 / white), values)
 
 
-def _whole_numbers(pixels: NDArray[Any]) -> NDArray[np.uint16]:
+def _whole_numbers(pixels: NDArray[Any]) -> NDArray[Any]:
     """With one channel if it is grey."""
     if pixels.shape[2] not in (1, 3):
         raise InputError(f"has {pixels.shape[2]} channels; save it as grey or RGB")
-    with np.errstate(invalid="ignore"):
-        whole = pixels.astype(np.uint16)
-    if not np.array_equal(whole, pixels):
-        raise InputError(f"must hold whole numbers from 0 to {MOST_CLASS:,}")
-    return whole[..., :1] if np.all(whole == whole[..., :1]) else whole
+    if pixels.dtype not in (np.uint8, np.uint16):
+        with np.errstate(invalid="ignore"):
+            given, pixels = pixels, pixels.astype(np.uint16)
+        if not np.array_equal(pixels, given):
+            raise InputError(f"must hold whole numbers from 0 to {MOST_CLASS:,}")
+    first, *others = np.moveaxis(pixels, 2, 0)
+    return pixels[..., :1] if all(np.array_equal(first, other) for other in others) else pixels
 
 
-def _is_shaded(codes: NDArray[np.int64]) -> bool:
+def _is_shaded(strokes: Ints) -> bool:
     """Regions of many classes touch too, but a soft brush leaves most of its shades on rims."""
-    beside = np.zeros(codes.shape, bool)
-    for marks, one in (beside, codes), (beside.T, codes.T):
+    beside = np.zeros(strokes.shape, bool)
+    for marks, one in (beside, strokes), (beside.T, strokes.T):
         differs = (one[1:] != one[:-1]) & (one[1:] > 0) & (one[:-1] > 0)
         marks[1:] |= differs
         marks[:-1] |= differs
-    painted = codes > 0
-    _, which, counts = np.unique(codes[painted], return_inverse=True, return_counts=True)
-    is_rim = np.bincount(which, beside[painted]) > 0.9 * counts
+    painted = strokes > 0
+    which = strokes[painted] - 1
+    is_rim = np.bincount(which, beside[painted]) > 0.9 * np.bincount(which)
     return bool(is_rim.mean() > 0.5 and beside[painted].mean() > SOFT_SHARE)
 
 
 def _soft_paints(
-    pixels: NDArray[np.uint16], painted: Mask, canvas: int, scale: float, is_clear: bool
+    pixels: NDArray[Any], painted: Mask, canvas: int, scale: float, is_clear: bool
 ) -> Paints:
     """Keep the cores of soft or compressed strokes, and sort them by hue."""
     from scipy import ndimage
@@ -124,11 +130,10 @@ def _soft_paints(
     if not core.any():
         raise InputError("is too faint or too compressed to read; save it as PNG")
     hues = shades[core[painted]] / strength[core][:, None]
+    bins = np.ravel_multi_index(np.rint(8 * hues.T).astype(int), (9,) * hues.shape[1])
     paints, colours = np.zeros(len(hues), np.int32), list[Doubles]()
     while (left := np.flatnonzero(paints == 0)).size:
-        _, first, counts = np.unique(
-            np.rint(8 * hues[left]), axis=0, return_index=True, return_counts=True
-        )
+        _, first, counts = np.unique(bins[left], return_index=True, return_counts=True)
         alike = left[hues[left] @ hues[left[first[counts.argmax()]]] > SAME_HUE]
         is_paint = len(alike) >= LEAST_PAINT_SHARE * len(hues)
         paints[alike] = len(colours) + 1 if is_paint else -1
