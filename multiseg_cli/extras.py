@@ -14,9 +14,10 @@ EXTRAS = {
 
 
 def require_extra(extra: str, needed_by: str) -> None:
-    """Import nothing. The hint installs from the source folder, since multiseg is not on PyPI."""
+    """Import nothing. multiseg is not on PyPI, and an install from a wheel or git has no folder."""
     library, modules = EXTRAS[extra]
     if not all(map(find_spec, modules)):
         raise UsageError(
-            f'{needed_by} needs {library}; in multiseg\'s folder, run: pip install ".[{extra}]"'
+            f"{needed_by} needs {library}; run: pip install {' '.join(modules)} "
+            f'(or, in multiseg\'s folder: pip install ".[{extra}]")'
         )

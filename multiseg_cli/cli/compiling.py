@@ -9,7 +9,7 @@ import click
 from multiseg_cli.kernels.cache import Types
 from multiseg_cli.kernels.dispatch import Kernel
 
-NOTICE = "multiseg: compiling kernels for this machine; later runs skip this"
+NOTICE = "multiseg: compiling kernels for this kind of job, once on this machine"
 BYTES_PER_PROCESS = 400 << 20
 
 

@@ -15,12 +15,17 @@ from multiseg_cli.extras import EXTRAS
         ("plot", ("eval", "a.png", "a.png", "--plot", "curve.png")),
     ],
 )
-def test_a_missing_extra_is_installed_from_the_source_folder(extra, command, monkeypatch):
+def test_a_missing_extra_is_installed_by_name_or_from_the_source_folder(
+    extra, command, monkeypatch
+):
     save("a.png")
     monkeypatch.setitem(sys.modules, EXTRAS[extra][1][0], None)
-    assert f'pip install ".[{extra}]"' in multiseg(*command, status=2).stderr
+    said = multiseg(*command, status=2).stderr
+    assert f'pip install ".[{extra}]"' in said and f"pip install {EXTRAS[extra][1][0]} " in said
 
 
 def test_every_extra_is_declared():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    assert EXTRAS.keys() <= project["optional-dependencies"].keys()
+    for extra, (_, modules) in EXTRAS.items():
+        declared = project["optional-dependencies"][extra]
+        assert [requirement.partition(">=")[0] for requirement in declared] == list(modules)
