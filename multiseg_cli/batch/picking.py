@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from abc import abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from multiseg_cli import __version__
-from multiseg_cli.arrays import Ints
+from multiseg_cli.arrays import Ints, Mask
 from multiseg_cli.batch.jobs import Job, Outcome, Plan
 from multiseg_cli.batch.recutting import RecutJob
 from multiseg_cli.batch.request import Cut, Request, Targets
@@ -20,6 +21,7 @@ from multiseg_cli.batch.staging import Log
 from multiseg_cli.errors import InputError, UsageError
 from multiseg_cli.files.read.digests import file_digest
 from multiseg_cli.files.read.folders import find_companion
+from multiseg_cli.files.read.images import read_source
 from multiseg_cli.files.read.seeds import Colour, read_seeds
 from multiseg_cli.files.records import fingerprint
 from multiseg_cli.files.result import Result
@@ -79,17 +81,16 @@ class Picking(Request):
     def default_folder(self, variant: str) -> Path:
         return super().default_folder(f"{variant}-pick")
 
-    def draw(self, file: Path | None, frame: int | None, shape: Place, log: Log) -> Ints:
-        """All the hints as one seed image. Points go over the box, and that over the file."""
-        height, width = shape
+    def draw(self, file: Path | None, frame: int | None, valid: Mask) -> tuple[Ints, list[str]]:
+        """All the hints as one seed image, and notes. Points go over the box, it over the file."""
+        height, width = shape = valid.shape
         outside = f"is outside the picture, which is {width}×{height}"
-        seeds = np.zeros(shape, np.int32)
+        seeds, notes = np.zeros(shape, np.int32), list[str]()
         if file is not None:
             options = ReadOptions(max_pixels=self.max_pixels)
             seeds, notes = read_seeds(
                 file, frame, options, shape, subject=self.subject, needs_subject=self.needs_subject
             )
-            log.notes.extend(notes)
         if self.box:
             x0, y0, x1, y1 = self.box
             if x1 > width or y1 > height:
@@ -99,12 +100,14 @@ class Picking(Request):
             for x, y in places:
                 if x >= width or y >= height:
                     raise InputError(f"{option} {x},{y} {outside}; give X,Y from 0,0 at top left")
+                if value == OBJECT and not valid[y, x]:
+                    raise InputError(f"{option} {x},{y} is on a masked pixel")
                 seeds[y, x] = value
         if not seeds.any():
             if self.box:
                 raise InputError("the box is the whole picture; draw it closer, or add a --point")
             raise InputError(f"the seed image {file} is blank")
-        return seeds
+        return seeds, notes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,8 +121,26 @@ class _Picked(Segmentation):
 
 
 class _Hinted(Job):
+    @abstractmethod
+    def _canvas(self, plan: Plan) -> tuple[int | None, Mask]:
+        """The frame and the unmasked pixels, without segmenting."""
+
     def _checked_plan(self) -> Plan:
-        return _with_hints(self, super()._checked_plan())
+        plan, request = super()._checked_plan(), self.request
+        assert isinstance(request, Picking)
+        file = request.seeds and find_companion(request.seeds, PurePosixPath(self.item.relative))
+        painted = file and [file_digest(file), request.subject, request.needs_subject]
+        key = fingerprint([painted, sorted(request.points), sorted(request.nots), request.box])
+        draw = functools.cache(lambda: request.draw(file, *self._canvas(plan)))
+        earlier = Slot(plan.folder, self.stem).record
+        if earlier and earlier.digest == plan.digest and earlier.keys.get("hints") != key:
+            draw()  # A mistaken hint must not cost the result that is there.
+        return dataclasses.replace(
+            plan,
+            keys=plan.keys | {"hints": key},
+            inputs=plan.inputs + ([file] if file else []),
+            make=functools.partial(_pick, plan.make, draw, request.needs_subject),
+        )
 
     def _complete(self, slot: Slot, plan: Plan, log: Log) -> Outcome:
         if slot.record and slot.record.keys.get("hints") != plan.keys["hints"]:
@@ -130,12 +151,16 @@ class _Hinted(Job):
 
 @dataclass(frozen=True, kw_only=True)
 class _PickInImage(_Hinted, SegmentJob):
-    pass
+    def _canvas(self, plan: Plan) -> tuple[int | None, Mask]:
+        source = read_source(Path(self.item.path), self.frame, self.recipe.options)
+        return self.frame, source.image.valid
 
 
 @dataclass(frozen=True, kw_only=True)
 class _PickInDump(_Hinted, RecutJob):
-    pass
+    def _canvas(self, plan: Plan) -> tuple[int | None, Mask]:
+        result = plan.make(False, Log())
+        return result.origin.frame, result.valid
 
 
 def as_picking(job: Job) -> Job:
@@ -147,41 +172,20 @@ def _recast(original: Any, subclass: Callable[..., Made], **more: Any) -> Made:
     return subclass(**values, **more)
 
 
-def _with_hints(job: Job, plan: Plan) -> Plan:
-    request = job.request
-    assert isinstance(request, Picking)
-    file = request.seeds and find_companion(request.seeds, PurePosixPath(job.item.relative))
-    painted = file and [file_digest(file), request.subject, request.needs_subject]
-    key = fingerprint([painted, sorted(request.points), sorted(request.nots), request.box])
-    earlier = Slot(plan.folder, job.stem).record
-    if earlier and earlier.digest == plan.digest and earlier.keys.get("hints") != key:
-        # A mistaken hint must not cost the result that is there.
-        request.draw(file, earlier.frame, tuple(earlier.shape[-2:]), Log())
-    return dataclasses.replace(
-        plan,
-        keys=plan.keys | {"hints": key},
-        inputs=plan.inputs + ([file] if file else []),
-        make=functools.partial(_pick, plan.make, request, file),
-    )
-
-
 def _pick(
     make: Callable[[bool, Log], Result],
-    request: Picking,
-    file: Path | None,
+    draw: Callable[[], tuple[Ints, list[str]]],
+    needs_subject: bool,
     with_pixels: bool,
     log: Log,
 ) -> Result:
-    result, drawing = make(with_pixels, log), Log()
-    with log.timed("read"):
-        seeds = request.draw(file, result.origin.frame, result.valid.shape, drawing)
-    log.notes[:0] = drawing.notes
-    for x, y in request.points:
-        if not result.valid[y, x]:
-            raise InputError(f"--point {x},{y} is on a masked pixel")
+    with log.timed("read"):  # First, so that nobody waits to hear of a mistaken hint.
+        seeds, notes = draw()
+    log.notes.extend(notes)
+    result = make(with_pixels, log)
     with log.timed("segment"):
         classes = result.segmentation.pick(seeds)
-    if request.needs_subject and not np.any(classes == OBJECT):
+    if needs_subject and not np.any(classes == OBJECT):
         log.notes.insert(0, "found no object; add a --point on it")
     picked = _recast(result.segmentation, _Picked, picked=classes)
     return dataclasses.replace(result, segmentation=picked, has_classes=True)

@@ -1,5 +1,6 @@
 """``multiseg pick``."""
 
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -134,6 +135,23 @@ def test_a_bad_hint_is_explained_and_costs_no_result(hints, status, message):
     before = files("out")
     assert message in pick("a.png", *hints, "-o", "out", status=status).stderr
     assert files("out") == before
+
+
+@pytest.mark.parametrize("given", ["a.png", "run"])
+def test_a_point_on_the_mask_costs_no_result(given):
+    run(save("a.png", np.dstack([PICTURE, 255 * DISC.astype(np.uint8)])), "-o", "run")
+    command = pick if given == "a.png" else functools.partial(multiseg, "pick")
+    command(given, "--point", "45,28", "-o", "out")
+    before = files("out")
+    assert "on a masked pixel" in command(given, "--point", "1,1", "-o", "out", status=1).stderr
+    assert files("out") == before
+
+
+def test_a_bad_hint_is_named_before_segmenting():
+    save("a.png", PICTURE)
+    for hint in ("--point", "80,5"), ("--seeds", save("seeds.png", strokes()[1:])):
+        pick("a.png", *hint, status=1)
+    assert engine_calls() == []
 
 
 def test_what_cannot_be_picked_is_refused():
