@@ -206,14 +206,15 @@ def preset_option(meaning: str) -> Decorator:
     )
 
 
-def pixel_limit_option(heading: str = "Options") -> Decorator:
+def pixel_limit_option(heading: str = "Options", *, has_windows: bool = True) -> Decorator:
+    more = "; more for TIFF" * has_windows
     return option(
         "--max-megapixels",
         "max_pixels",
         type=Parsed(lambda text: round(1e6 * number(text, 1e-6, 1e6)), "a number up to 1000000"),
         metavar="N",
         heading=heading,
-        help="Refuse larger images.  [default: 250, or what memory allows; more for TIFF]",
+        help=f"Refuse larger images.  [default: 250, or what memory allows{more}]",
     )
 
 

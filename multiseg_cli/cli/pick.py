@@ -65,7 +65,7 @@ PLACE = Parsed(_place, "X,Y in whole pixels from the top left, which is 0,0")
     "multiseg-out/PRESET-pick",
 )
 @options.root_option()
-@options.pixel_limit_option()
+@options.pixel_limit_option(has_windows=False)
 def command(
     inputs: tuple[str, ...],
     points: tuple[tuple[int, int], ...],
