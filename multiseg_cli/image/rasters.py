@@ -19,7 +19,7 @@ STRIP_VALUES = 1 << 20
 BAND_WIDTH = 512
 AT_ONCE = 8  # Strips or windows in work, so that memory does not grow with the cores.
 
-Window: TypeAlias = tuple[slice, slice]
+Window: TypeAlias = tuple[slice, slice]  # Rows and columns, each with a start and a stop.
 Answer = TypeVar("Answer")
 
 

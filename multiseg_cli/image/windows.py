@@ -9,8 +9,8 @@ import numpy as np
 
 from multiseg_cli.arrays import Ints
 from multiseg_cli.image import Image
+from multiseg_cli.image.rasters import Window, relative, widened
 
-Window = tuple[slice, slice]  # Rows and columns, each with a start and a stop.
 GRID = 16  # Tiles start at multiples of this, so that a network's strides fall alike in all.
 
 
@@ -67,10 +67,7 @@ class Tile(NamedTuple):
     @property
     def inner(self) -> Window:
         """The core's place in the window."""
-        rows, columns = (
-            slice(core.start - around.start, core.stop - around.start)
-            for core, around in zip(self.core, self.window, strict=True)
-        )
+        rows, columns = map(relative, self.core, self.window)
         return rows, columns
 
 
@@ -86,7 +83,5 @@ def tiles(shape: tuple[int, int], side: int, margin: int = 0) -> list[Tile]:
 def _spans(size: int, longest: int, margin: int) -> list[tuple[slice, slice]]:
     count = math.ceil(size / longest)
     starts = sorted({size * i // count // GRID * GRID for i in range(count)})
-    return [
-        (slice(start, stop), slice(max(start - margin, 0), min(stop + margin, size)))
-        for start, stop in itertools.pairwise([*starts, size])
-    ]
+    cores = itertools.starmap(slice, itertools.pairwise([*starts, size]))
+    return [(core, widened(core, margin, size)) for core in cores]
