@@ -21,7 +21,7 @@ CLASS_COUNTS := 2,3,4,5,6,7,8,10,12,16,20,24,32
 .PHONY: help demo test test-newest test-oldest lint data bsds ablations figures bench bench-objects bench-all fit
 
 help: ## List these targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 13
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 15
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
