@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from multiseg_cli.batch import machine
 from multiseg_cli.files.records import Record
 
-BYTES_PER_PIXEL, BYTES_PER_VALUE = 16, 5
+BYTES_PER_PIXEL, BYTES_PER_VALUE = 16, 8  # A value may be a float in the file too.
 
 
 def describe_excess(record: Record) -> str | None:
