@@ -34,10 +34,12 @@ from multiseg_cli.files.records import failure_path, fingerprint
 from multiseg_cli.files.result import Result
 from multiseg_cli.files.source import Header, ReadOptions, check_size
 from multiseg_cli.image.rasters import DiskArray
+from multiseg_cli.kernels.cores import meanwhile
 from multiseg_cli.presets import Preset
 from multiseg_cli.presets.volumes import segment_stack
 
 COMPANIONS = ("mask", "edges")
+LEAST_WARMED_VALUES = 10_000_000  # Reading so many takes as long as loading the engine.
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,8 @@ class SegmentJob(Job):
         if self.folder and self.windowed:
             scratch = scratch_in(self.folder, self.windowed)
             machine.pool_freed_memory()
-        with log.timed("read"):
+        is_large = self.values > LEAST_WARMED_VALUES and preset.takes_windows
+        with log.timed("read"), meanwhile(preset.warm_up if is_large else None):
             options = dataclasses.replace(self.recipe.options, **self._companions())
             source = read_source(
                 Path(self.item.path),

@@ -92,6 +92,25 @@ def map_on_cores(
     return answers
 
 
+@contextlib.contextmanager
+def meanwhile(chore: Callable[[], object] | None) -> Iterator[None]:
+    """Do a chore that only saves time, if a core is idle. Its failure is left for later."""
+    cores, helpers = _current.get(), list[threading.Thread]()
+    if chore and cores and cores.borrow():
+
+        def help_out() -> None:
+            with contextlib.suppress(Exception):
+                chore()
+            cores.give_back()
+
+        _start(help_out, helpers, cores)
+    try:
+        yield
+    finally:
+        for helper in helpers:
+            helper.join()
+
+
 def _start(work: Callable[[], None], started: list[threading.Thread], cores: Cores) -> bool:
     thread = threading.Thread(target=work, daemon=True)
     try:

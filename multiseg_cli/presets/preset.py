@@ -99,6 +99,15 @@ class Preset:
         inert = inert_notes(self.engine, self.parameters, self.replaced, image, result)
         return self._with_cut(result, *image.notes, *result.notes, *inert)
 
+    def warm_up(self) -> None:
+        """Load what the engine needs, by segmenting a scrap."""
+        import numpy as np
+
+        from multiseg_cli.image import Image
+
+        scrap = np.random.default_rng(0).random((3, 48, 48), np.float32)
+        self.engine.segment(Image(scrap, np.ones((48, 48), bool), is_colour=True), self.parameters)
+
     def segment_windows(self, picture: "Windowed", leaves: "LeafStore") -> "Segmentation":
         """For a picture larger than memory. ``leaves``, all 0 at first, become the hierarchy's."""
         from multiseg_cli.image.windows import corner_of

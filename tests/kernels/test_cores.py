@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from multiseg_cli.kernels.cores import Cores, map_on_cores
+from multiseg_cli.kernels.cores import Cores, map_on_cores, meanwhile
 
 
 def threads_used(count):
@@ -51,3 +51,18 @@ def test_a_failure_on_a_borrowed_core_reaches_the_caller():
         with pytest.raises(MemoryError):
             map_on_cores(fail_elsewhere, range(2))
         assert cores.borrow() and not cores.borrow()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_chore_takes_only_an_idle_core_and_may_fail(count):
+    cores, helpers = Cores(count), []
+
+    def chore():
+        helpers.append(threading.get_ident())
+        raise ValueError
+
+    with cores.working():
+        with meanwhile(chore):
+            pass
+        assert len(helpers) == count - 1 and threading.get_ident() not in helpers
+        assert [cores.borrow() for _ in range(count)] == [True] * (count - 1) + [False]

@@ -35,6 +35,7 @@ ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
 ORIENTATION_TAG = 0x0112
 PNG_DEPTH_OFFSET = 24
 STRIP_PIXELS = 1 << 20
+DECODED_BYTES = 1 << 22  # At a time. Between blocks, the decoder waits for any other thread.
 
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # Odd EXIF is common.
 
@@ -60,6 +61,7 @@ class PillowDecoder(Decoder):
             self._picture = self._open()
         self._next = index + 1
         picture = self._picture
+        picture.decodermaxblock = DECODED_BYTES
         picture.seek(self._first + index)
         if picture.width * picture.height > self.header.pixels:
             raise InputError(f"frame {index + 1} is larger than the animation's header says")
