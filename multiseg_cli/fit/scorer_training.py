@@ -6,10 +6,12 @@ from torch.nn import functional
 
 from multiseg_cli.arrays import Floats, Mask
 from multiseg_cli.engines.swa.learned.scorer import scorer_shapes
+from multiseg_cli.fit.training import on_one_thread
 
 BATCH, RATE, LEAST_STEPS = 1024, 0.006, 1000
 
 
+@on_one_thread()
 def fit_scorer(
     samples: Floats, epochs: int, rng: np.random.Generator, seen: Mask | None = None
 ) -> tuple[Floats, ...]:

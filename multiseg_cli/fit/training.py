@@ -1,7 +1,8 @@
 """The training loop of every network, with its checkpoints."""
 
+import contextlib
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,17 @@ class Schedule:
     rate: float
     seed: int
     borrowed: frozenset[int] = frozenset()
+
+
+@contextlib.contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For small matrices: threads only wait for each other, and for long if a core is busy."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def train(
