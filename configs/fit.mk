@@ -1,9 +1,10 @@
-# How the shipped weights are made. It takes about four hours on one core.
+# How the shipped weights are made. It takes about five hours on one core.
 FITTING := .venv/.fitting
 TRAIN := $(DATA)/images/train $(DATA)/groundTruth/train
 DRAWN := $(DATA)/drawn
 PHOTOS ?= $(DATA)/photos
 LESSONS := $(RESULTS)/fit/lessons
+SUBJECTS := $(RESULTS)/fit/subjects
 FITTED := swa-max swa swa-best swa-objects
 photos_and = $(TRAIN) --hold-out 0.1 --mix $(DRAWN)/$1/images $(DRAWN)/$1/truth $2
 BACKBONE = $(shell $(BIN)/python -c "from huggingface_hub import hf_hub_download as get; \
@@ -27,9 +28,10 @@ FIT_swa-objects = $(DRAWN)/micrographs/images $(DRAWN)/micrographs/truth --hold-
   $(foreach set,$(OBJECT_SETS),$(call mix_set,$(subst :, ,$(set)))) \
   --from swa-objects --scratch --steps 72000 --views 2500
 
-fit: $(FITTED:%=$(RESULTS)/fit/%.npz) ## Fit the shipped weights again, on train, PHOTOS=path, OBJECTS=path and drawn scenes
+fit: $(FITTED:%=$(RESULTS)/fit/%.npz) | $(SUBJECTS)/.complete ## Fit the shipped weights again, on train, PHOTOS=path, OBJECTS=path and drawn scenes
 	cp $^ configs/
 	$(BIN)/python -m multiseg_cli.fit.picker $(TRAIN) --leave-out $(ALSO_PICKED) \
+	  --subjects $(DATA)/images/train $(SUBJECTS)/train --subjects $(PHOTOS) $(SUBJECTS)/photos \
 	  -o multiseg_cli/regions/picking/weights.npz
 
 $(RESULTS)/fit/swa.npz $(RESULTS)/fit/swa-best.npz: $(LESSONS)/.complete
@@ -42,6 +44,11 @@ $(RESULTS)/fit/%.npz: | $(FITTING)
 $(LESSONS)/.complete: $(RESULTS)/fit/swa-max.npz
 	mkdir -p $(@D) && find $(@D) -name '*.lesson' ! -newer $< -delete
 	$(BIN)/python -m multiseg_cli.fit.teach $(PHOTOS) $(@D) --teacher $(<:.npz=.yaml)
+	touch $@
+
+$(SUBJECTS)/.complete: | $(FITTING) $(HAS_DATA)
+	$(BIN)/python -m multiseg_cli.fit.teach --subjects $(DATA)/images/train $(@D)/train
+	$(BIN)/python -m multiseg_cli.fit.teach --subjects $(PHOTOS) $(@D)/photos
 	touch $@
 
 $(DRAWN)/micrographs/.complete: | $(INSTALLED)

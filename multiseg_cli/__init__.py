@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from multiseg_cli.api import segment, segment_volume
     from multiseg_cli.deliverables import overlay, region_table
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 __all__ = ["__version__", "overlay", "region_table", "segment", "segment_volume"]
 
 _HOMES = {

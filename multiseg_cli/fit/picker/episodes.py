@@ -1,32 +1,39 @@
 """A simulated user at work on one object, who corrects what the network shows."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from multiseg_cli.arrays import Floats, Ints, Longs, Mask
-from multiseg_cli.fit.picker.users import Target, depth_within, draw_box, draw_strokes, next_click
+from multiseg_cli.arrays import Floats, Longs, Mask
+from multiseg_cli.fit.picker.scenes import Scene
+from multiseg_cli.fit.picker.users import (
+    cross_out,
+    depth_within,
+    draw_box,
+    draw_strokes,
+    next_click,
+)
 from multiseg_cli.regions.picking.division import Hints, divide
 from multiseg_cli.regions.picking.features import describe_parts, measure_parts
 from multiseg_cli.regions.picking.network import Messages, plan_messages
 from multiseg_cli.regions.picking.sharing import flood
-from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree
+from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree, highest_above
 
-OPENINGS = {"click": 0.4, "strokes": 0.48, "box": 0.12}
+OPENINGS = {"click": 0.3, "strokes": 0.58, "box": 0.12}
+SUBJECTS = {"click": 0.5, "strokes": 0.8, "box": 0.6}  # The chance that a whole thing is wanted
 AREA_EXPONENT = 0.4  # Large objects are picked more often, and more so by strokes.
 COLOURLESS = 0.1  # As in a dump that holds no colours.
 CARELESS = 0.25  # The share of clicks that miss the deepest point.
 PATIENCE = {"click": 0.87, "strokes": 0.4, "box": 0.6}  # The chance of one more click
-MOST_DRAFTS = 4
+MOST_DRAFTS = 3
+WARY = 0.75  # The share of users who cross out neighbours that might be taken for the object,
+MOST_RIVALS, LEAST_RIVAL = 3, 0.08  # so many of them, from this share of its area up.
+WIDEST_BRUSH = 4  # Its radius is under this.
 GOOD_ENOUGH = 0.94
 SAMPLES_ACROSS = 45  # The user sees the object at about this many pixels across.
-
-
-class Scene(NamedTuple):
-    leaves: Ints
-    tree: Tree
-    targets: list[Target]
 
 
 class Example(NamedTuple):
@@ -38,9 +45,16 @@ class Example(NamedTuple):
     shares: Floats
 
 
+def begin_episode(
+    regions: Sequence[Scene], subjects: Sequence[Scene], rng: np.random.Generator
+) -> "Episode":
+    opening = rng.choice(list(OPENINGS), p=list(OPENINGS.values()))
+    scenes = subjects if subjects and rng.random() < SUBJECTS[opening] else regions
+    return Episode(scenes[int(rng.integers(len(scenes)))], opening, rng)
+
+
 class Episode:
-    def __init__(self, scene: Scene, rng: np.random.Generator) -> None:
-        opening = rng.choice(list(OPENINGS), p=list(OPENINGS.values()))
+    def __init__(self, scene: Scene, opening: str, rng: np.random.Generator) -> None:
         exponent = AREA_EXPONENT * (2 if opening == "strokes" else 1)
         weights = np.array([each.weight * each.area**exponent for each in scene.targets])
         target = scene.targets[rng.choice(len(weights), p=weights / weights.sum())]
@@ -63,8 +77,20 @@ class Episode:
             # A thoughtful user puts strokes where they settle the most.
             drafts = [draw_strokes(self.mask, rng) for _ in range(rng.integers(1, MOST_DRAFTS + 1))]
             inside, around = min(drafts, key=self._error_of_flooding)
+            if rng.random() < WARY:
+                for rival in self._rivals():
+                    around |= cross_out(rival, self.mask, rng)
+            corner, brush = np.array([span.start for span in view]), rng.integers(1, WIDEST_BRUSH)
+            is_inside = 2 * self.inside > self.tree.leaves[:, AREA]
             self.hints.wanted[self.leaves[inside]] = True
-            self.hints.unwanted[self.leaves[around]] = rng.random() < 0.95
+            for stroke, hinted, is_fair in (
+                (inside, self.hints.wanted, is_inside),
+                (around & (rng.random() < 0.95), self.hints.unwanted, ~is_inside),
+            ):
+                points = (corner + step * np.argwhere(stroke)).repeat(step * brush, axis=0)
+                points += rng.integers(-brush, brush + 1, points.shape)
+                painted = scene.leaves[*points.clip(0, np.subtract(shape, 1)).T]
+                hinted[painted] |= is_fair[painted]
         elif opening == "click":
             self._click(np.zeros_like(self.mask))
 
@@ -90,6 +116,20 @@ class Episode:
         if both > GOOD_ENOUGH * either or self.rng.random() > self.patience:
             return False
         return self._click(chosen[self.leaves])
+
+    def _rivals(self) -> list[Mask]:
+        """The largest regions that touch the object, and are neither it nor a backdrop."""
+        tree, nodes = self.tree, np.arange(len(self.tree.parents))
+        cut = highest_above(tree.parents, nodes * (tree.heights < self.rng.uniform(0.35, 0.65)))
+        regions = cut[self.leaves]
+        areas, within = (
+            np.bincount(r, minlength=len(cut)) for r in (regions.flat, regions[self.mask])
+        )
+        touching = np.unique(regions[ndimage.binary_dilation(self.mask) & ~self.mask])
+        is_figure = tree.sums[:, FRAME] < 1.2 * np.sqrt(tree.sums[:, AREA])
+        excess = (areas - within) * is_figure / np.count_nonzero(self.mask)
+        largest = touching[np.argsort(-excess[touching])[:MOST_RIVALS]]
+        return [(regions == each) & ~self.mask for each in largest if excess[each] > LEAST_RIVAL]
 
     def _error_of_flooding(self, strokes: tuple[Mask, Mask]) -> int:
         classes = np.zeros(len(self.inside), np.int32)

@@ -1,7 +1,7 @@
 """The picker's network in PyTorch, fitted on the clicks that its own mistakes draw."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ from torch.nn import functional
 from tqdm import trange
 
 from multiseg_cli.arrays import Floats
-from multiseg_cli.fit.picker.episodes import Episode, Example, Scene
+from multiseg_cli.fit.picker.episodes import Episode, Example
+from multiseg_cli.fit.training import on_one_thread
 from multiseg_cli.regions.picking.network import OWN, SLOTS, pass_messages
 
-WIDTH, ROUNDS = 32, 4
-FRESH, REPLAYED, REMEMBERED = 6, 10, 3000  # Examples
-RATE, DECAY = 0.004, 0.05
+WIDTH, ROUNDS = 48, 6
+FRESH, REPLAYED, REMEMBERED = 6, 10, 6000  # Examples
+RATE, DECAY = 0.003, 0.05
 
 
 class _Exchange(torch.autograd.Function):
@@ -75,10 +76,8 @@ class _Network(torch.nn.Module):
         return layers
 
 
-def fit_picker(scenes: Sequence[Scene], steps: int, rng: np.random.Generator) -> list[Floats]:
-    def begin() -> Episode:
-        return Episode(scenes[int(rng.integers(len(scenes)))], rng)
-
+@on_one_thread()
+def fit_picker(begin: Callable[[], Episode], steps: int, rng: np.random.Generator) -> list[Floats]:
     torch.manual_seed(rng.integers(1 << 31))
     episodes, memory = [begin() for _ in range(FRESH)], deque[Example](maxlen=REMEMBERED)
     network = _Network(episodes[0].example().features.shape[1])

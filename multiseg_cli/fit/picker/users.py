@@ -11,8 +11,8 @@ from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.picking.division import Box
 
 LEAST_AREA, MOST_SHARE = 120, 0.6
-HASTY = 0.35  # The share of users who draw one short line in the object,
-TRACING = 0.3  # and of those whose other lines follow its outline.
+HASTY = 0.55  # The share of users who draw one short line in the object,
+TRACING = 0.75  # and of those whose other lines follow its outline.
 Window = tuple[slice, slice]
 
 
@@ -42,12 +42,18 @@ def find_targets(labels: Ints, rng: np.random.Generator) -> Iterator[Target]:
     for one, other in rng.permutation(pairs[~is_backdrop[pairs].any(axis=1)]):
         if not paired[one] and not paired[other]:
             paired[one] = paired[other] = one
-    for regions, weight in (labels, 1.0), (figures, 1.5), (paired[labels], 0.5):
-        for label, window in enumerate(ndimage.find_objects(regions), 1):
-            area = np.sum(mask := regions[window] == label) if window else 0
-            if LEAST_AREA <= area <= MOST_SHARE * labels.size:
-                rarity = 0.1 if regions is labels and is_backdrop[label] else 1
-                yield Target(window, mask, int(area), weight * rarity)
+    yield from as_targets(np.where(is_backdrop[labels], labels, 0), 0.1)
+    yield from as_targets(np.where(is_backdrop[labels], 0, labels), 1)
+    yield from as_targets(figures, 1.5)
+    yield from as_targets(paired[labels], 0.5)
+
+
+def as_targets(objects: Ints, weight: float = 1) -> Iterator[Target]:
+    """Each label but 0, if it is of a size to be picked."""
+    for label, window in enumerate(ndimage.find_objects(objects), 1):
+        area = np.sum(mask := objects[window] == label) if window else 0
+        if LEAST_AREA <= area <= MOST_SHARE * objects.size:
+            yield Target(window, mask, int(area), weight)
 
 
 def depth_within(mask: Mask) -> Doubles:
@@ -80,20 +86,23 @@ def _draw_within(mask: Mask, rng: np.random.Generator) -> Mask:
     for _ in range(1 if is_hasty else rng.integers(1, 6)):  # Each leads far from the others.
         gaps = np.square(deep[:, None] - corners).sum(axis=2)
         far = np.argmax(gaps.min(axis=1) * rng.uniform(0.3, 1, len(deep)))
-        inside |= _line(np.array([deep[far], corners[gaps[far].argmin()]]), mask.shape)
+        ends = np.array([deep[far], corners[gaps[far].argmin()]])
+        shortening = is_hasty * rng.uniform(0, 0.3, (2, 1))
+        inside |= _line(ends + shortening * (ends.mean(axis=0) - ends), mask.shape)
         corners = np.vstack([corners, deep[far]])
-    return inside & (depth >= 0.15 * depth.max())
+    inside &= depth >= 0.15 * depth.max()
+    return inside if inside.any() else depth == depth.max()
 
 
 def _draw_around(distance: Doubles, count: int, rng: np.random.Generator) -> Mask:
     within = np.argwhere(distance == 0)
     rows, columns = np.indices(distance.shape) - within.mean(axis=0)[:, None, None]
     turns = np.arctan2(rows, columns) / (2 * np.pi) + rng.random()
-    farthest = 0.8 * min(np.sqrt(len(within)), distance.max())
     strokes = np.zeros(distance.shape, bool)
     for i in range(count):
-        is_ahead = (turns - i / count) % 1 < rng.uniform(0.2, 0.9) / max(count, 2)
-        strokes |= is_ahead & (np.abs(distance - 1.5 - farthest * rng.random()) < 0.7)
+        is_ahead = (turns - i / count) % 1 < rng.uniform(0.2, 0.6) / max(count, 2)
+        room = min(np.sqrt(len(within)), distance.max(where=is_ahead, initial=0))
+        strokes |= is_ahead & (np.abs(distance - 1.5 - room * rng.uniform(0.05, 0.7)) < 0.7)
     return strokes
 
 
@@ -107,6 +116,15 @@ def _draw_anywhere(distance: Doubles, count: int, rng: np.random.Generator) -> M
     return strokes
 
 
+def cross_out(region: Mask, mask: Mask, rng: np.random.Generator) -> Mask:
+    """A line through any part of a region, which stops short of the object."""
+    points = np.argwhere(region)
+    reach = np.sqrt(np.count_nonzero(mask)) * rng.normal(0, 0.3, 2)
+    ends = points[rng.integers(len(points))] + reach * rng.uniform(0, 1, (2, 1)) * [[1], [-1]]
+    line = _line(ends.clip(0, np.subtract(mask.shape, 1)), mask.shape)
+    return line & ~ndimage.binary_dilation(mask, iterations=2)
+
+
 def draw_box(window: Window, shape: tuple[int, ...], rng: np.random.Generator) -> Box:
     """Most boxes are snug, and some are far too large."""
     rows, columns = window
@@ -117,7 +135,7 @@ def draw_box(window: Window, shape: tuple[int, ...], rng: np.random.Generator) -
     return x0, y0, x1, y1
 
 
-def _line(corners: Ints, shape: tuple[int, ...]) -> Mask:
+def _line(corners: Doubles, shape: tuple[int, ...]) -> Mask:
     line = np.zeros(shape, bool)
     points = np.linspace(corners[:-1], corners[1:], max(shape)).round().astype(int)
     line[points[..., 0], points[..., 1]] = True

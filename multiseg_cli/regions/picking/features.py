@@ -18,6 +18,13 @@ from multiseg_cli.regions.picking.division import (
 from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree, X, Y, highest_above
 
 FAR = 1e6
+DARKEST = 4.0  # Added to a lightness, since the tint of black is noise
+CUTS = (
+    0.3,
+    0.5,
+    0.7,
+)  # A part also sees its region at these heights, and the largest with no hint.
+FIRST_WALK = 2  # Among the measures of `_relate`
 
 
 class Parts(NamedTuple):
@@ -92,7 +99,12 @@ def describe_parts(tree: Tree, hints: Hints, division: Division, parts: Parts) -
         np.sqrt(min(size / (height * width), 1)),
         sum([x0 > 0, y0 > 0, x1 < width, y1 < height]) / 4,
         tree.has_colour,
+        np.sqrt(parts.colours[:, 0] / 128),
+        *(squash(spent, 1) for spent in _walks(parts, tree.sums[nodes, FRAME] > 0, size)),
     ]
+    is_free = (counts[:, WANTED] == 0) & (counts[:, UNWANTED] == 0)
+    for is_region in *(tree.heights < cut for cut in CUTS), is_free:
+        columns += _describe_regions(tree, division, parts, is_region, 1 - leans[FIRST_WALK])
     features = np.empty((count, len(columns)))
     for i, column in enumerate(columns):
         features[:, i] = column
@@ -101,6 +113,30 @@ def describe_parts(tree: Tree, hints: Hints, division: Division, parts: Parts) -
 
 def squash(values: Doubles, middle: float) -> Doubles:
     return values / (values + middle)
+
+
+def _describe_regions(
+    tree: Tree, division: Division, parts: Parts, is_region: Mask, nearness: Doubles
+) -> list[Doubles]:
+    """For each part, the largest region that holds it: its shape, and what lies along its rim."""
+    above = highest_above(tree.parents, np.arange(len(is_region)) * is_region)[division.parts]
+    nodes = np.maximum(above, division.parts)
+    groups = np.unique(nodes, return_inverse=True)[1]
+    lengths = parts.lengths * (nodes[parts.sources] != nodes[parts.targets])
+    rim, near, contrast = (
+        np.bincount(groups[parts.targets], lengths * values, len(nodes))[groups]
+        for values in (1, nearness[parts.sources], squash(parts.contrasts, 60))
+    )
+    areas, frames = tree.sums[nodes, AREA], tree.sums[nodes, FRAME]
+    perimeters = rim + frames + 1
+    return [
+        squash(np.sqrt(areas / division.size), 0.5),
+        4 * np.sqrt(areas) / (perimeters + np.sqrt(areas)),
+        np.sqrt(frames / perimeters),
+        np.sqrt(near / perimeters),
+        contrast / perimeters,
+        *(np.minimum(division.counts[nodes, side], 1) for side in (WANTED, UNWANTED)),
+    ]
 
 
 def _relate(
@@ -112,23 +148,33 @@ def _relate(
     meetings = (total - lowest) % total
     chosen = sample(hinted)
     places = tree.leaves[chosen, X : Y + 1].astype(float)
+    # A shadow has the tint of its ground, is darker, and mostly lies below the object.
+    hinted_parts, lightness = division.part_of_leaf[chosen], parts.colours[:, 0] + DARKEST
+    tints = parts.colours[:, 1:] / lightness[:, None]
+    usual = np.cumsum([DARKEST, *lightness[hinted_parts]])[-1] / max(len(chosen), 1)
+    return [
+        3 * tree.heights[meetings],
+        np.sqrt(tree.sums[meetings, AREA] / size),
+        *_walks(parts, holds[nodes], size),
+        2 * np.sqrt(nearest(parts.places, places) / size),
+        np.sqrt(nearest(parts.colours, parts.colours[hinted_parts])) / 20,
+        5 * np.sqrt(nearest(tints, tints[hinted_parts])),
+        usual / lightness,
+        *_surround(parts.places, places, size),
+    ]
+
+
+def _walks(parts: Parts, starts: Mask, size: float) -> list[Doubles]:
+    """The way from the ``starts``: over strong borders, over any, and over changes of colour."""
     moves = parts.places[parts.sources] - parts.places[parts.targets]
     strides = np.sqrt((moves[:, 0] * moves[:, 0] + moves[:, 1] * moves[:, 1]) / size)
-    walks = [
-        _walk(holds[nodes], parts.sources, parts.targets, costs)
+    return [
+        _walk(starts, parts.sources, parts.targets, costs)
         for costs in (
             2 * parts.heights * parts.heights + 0.05 * strides,
             parts.heights + 0.5 * strides,
             parts.contrasts / 150 + 0.1 * strides,
         )
-    ]
-    return [
-        3 * tree.heights[meetings],
-        np.sqrt(tree.sums[meetings, AREA] / size),
-        *walks,
-        2 * np.sqrt(nearest(parts.places, places) / size),
-        np.sqrt(nearest(parts.colours, parts.colours[division.part_of_leaf[chosen]])) / 20,
-        *_surround(parts.places, places, size),
     ]
 
 
@@ -149,8 +195,8 @@ def _walk(starts: Mask, sources: Longs, targets: Longs, costs: Doubles) -> Doubl
 
 @kernel
 def _surround(points: Doubles, hints: Doubles, size: float) -> Doubles:
-    """Two rows: how much the hints lie to one side of each point, and how remote they all are."""
-    result = np.empty((2, len(points)))
+    """Rows: how much the hints lie to one side of each point, how remote, and how much below."""
+    result = np.empty((3, len(points)))
     for i in range(len(points)):
         pull_x = pull_y = 0.0
         total = 1e-9
@@ -163,4 +209,5 @@ def _surround(points: Doubles, hints: Doubles, size: float) -> Doubles:
             total += weight
         result[0, i] = 2 * np.sqrt(pull_x * pull_x + pull_y * pull_y) / total
         result[1, i] = 2 * np.sqrt((len(hints) + 1e-3) / total)
+        result[2, i] = 1 + pull_y / total
     return result
