@@ -164,7 +164,7 @@ def test_what_cannot_be_picked_is_refused():
 
 
 def test_the_manuals_page_runs_as_printed():
-    assert 0.02 < float(follow("picking.md")) < 0.3
+    assert 0.44 < float(follow("picking.md")) < 0.5  # The cup with its saucer
     assert 1800 < np.count_nonzero(mask("coin", "coins")) < 3300
     assert mask("coffee", "coffee")[150, 290] == 255
 
