@@ -90,9 +90,22 @@ def start(options: argparse.Namespace, scratch: Path) -> None:
 
 
 def single(options: argparse.Namespace, scratch: Path) -> None:
-    heading("One BSDS photo", "s", "MB")
-    for name in USUAL_PRESETS:
-        run(f"`run --preset {name}`", "--preset", name, photo_paths(options)[0], runs=3)
+    """Each preset and command on one picture, with the default outputs."""
+    imageio.imwrite(large := scratch / "large.jpg", mosaic(read_photos(options)[0], 9), quality=92)
+    for title, path, runs in ("One photo", photo_paths(options)[0], 3), ("12.5 MP", large, 1):
+        heading(title, "s", "MB")
+        for name in USUAL_PRESETS:
+            if path != large or name != "swa-paper":  # It takes minutes there.
+                run(f"`run --preset {name}`", "--preset", name, path, runs=runs)
+        out, point = scratch / path.stem, ("--point", "200,200")
+        subprocess.run([MULTISEG, "run", path, "-o", out], check=True, capture_output=True)
+        for name, *words in (
+            ("`pick` on the image", "pick", path, *point),
+            ("`pick` on its pyramid", "pick", out / "pyramid", *point),
+            ("`cut`", "cut", out, "-k", "20"),
+        ):
+            measure(name, MULTISEG, *words, "-o", NEW_FOLDER, runs=runs)
+        measure("`report`", MULTISEG, "report", out)
 
 
 def batch(options: argparse.Namespace, scratch: Path) -> None:
@@ -120,30 +133,6 @@ def batch(options: argparse.Namespace, scratch: Path) -> None:
         options.data / "groundTruth" / options.split,
     )
     measure("`report` of those", MULTISEG, "report", scratch / "out")
-
-
-def large(options: argparse.Namespace, scratch: Path) -> None:
-    heading("Large pictures, labels only", "s", "MB")
-    photo, tiles = imageio.imread(SAMPLES / "coffee.jpg"), mosaic(read_photos(options)[0], 9)
-    pictures = {
-        "12 MP photo": enlarged(photo, 7.1),
-        "12 MP mosaic": tiles,
-        "100 MP photo": enlarged(photo, 20.5),
-    }
-    for title, picture in pictures.items():
-        imageio.imwrite(path := scratch / "large.jpg", picture, quality=92)
-        if picture.size < 1e8:
-            measure(f"{title}: OpenCV", sys.executable, "-c", OPENCV_SCRIPT, path, NEW_FOLDER)
-        for name in ("swa", "average-cuts"):
-            run(
-                f"{title}: `{name}`",
-                "--preset",
-                name,
-                "--save",
-                "labels",
-                path,
-                runs=3 if picture.size < 1e8 else 1,
-            )
 
 
 def _milliseconds(action: Callable[[], object], runs: int) -> str:
@@ -182,7 +171,7 @@ def _stages_of(path: Path, scratch: Path, runs: int) -> dict[str, str]:
     return {name: _milliseconds(action, runs) for name, action in actions.items()}
 
 
-PARTS = {part.__name__: part for part in (start, single, batch, large, stages)}
+PARTS = {part.__name__: part for part in (start, single, batch, stages)}
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from multiseg_cli.arrays import Floats, Longs, Mask
+from multiseg_cli.arrays import Floats, Ints, Longs, Mask
 from multiseg_cli.fit.picker.scenes import Scene
 from multiseg_cli.fit.picker.users import (
     cross_out,
@@ -74,23 +74,7 @@ class Episode:
         self.hints = Hints(np.zeros(count, bool), np.zeros(count, bool), box)
         self.part_of_leaf: Longs = np.zeros(count, np.int64)
         if opening == "strokes":
-            # A thoughtful user puts strokes where they settle the most.
-            drafts = [draw_strokes(self.mask, rng) for _ in range(rng.integers(1, MOST_DRAFTS + 1))]
-            inside, around = min(drafts, key=self._error_of_flooding)
-            if rng.random() < WARY:
-                for rival in self._rivals():
-                    around |= cross_out(rival, self.mask, rng)
-            corner, brush = np.array([span.start for span in view]), rng.integers(1, WIDEST_BRUSH)
-            is_inside = 2 * self.inside > self.tree.leaves[:, AREA]
-            self.hints.wanted[self.leaves[inside]] = True
-            for stroke, hinted, is_fair in (
-                (inside, self.hints.wanted, is_inside),
-                (around & (rng.random() < 0.95), self.hints.unwanted, ~is_inside),
-            ):
-                points = (corner + step * np.argwhere(stroke)).repeat(step * brush, axis=0)
-                points += rng.integers(-brush, brush + 1, points.shape)
-                painted = scene.leaves[*points.clip(0, np.subtract(shape, 1)).T]
-                hinted[painted] |= is_fair[painted]
+            self._paint(scene.leaves, np.array([span.start for span in view]), step)
         elif opening == "click":
             self._click(np.zeros_like(self.mask))
 
@@ -116,6 +100,27 @@ class Episode:
         if both > GOOD_ENOUGH * either or self.rng.random() > self.patience:
             return False
         return self._click(chosen[self.leaves])
+
+    def _paint(self, leaves: Ints, corner: Longs, step: int) -> None:
+        """Plan strokes on the user's view, and draw them with a brush on the full-size leaves."""
+        rng = self.rng
+        # A thoughtful user puts strokes where they settle the most.
+        drafts = [draw_strokes(self.mask, rng) for _ in range(rng.integers(1, MOST_DRAFTS + 1))]
+        inside, around = min(drafts, key=self._error_of_flooding)
+        if rng.random() < WARY:
+            for rival in self._rivals():
+                around |= cross_out(rival, self.mask, rng)
+        brush = rng.integers(1, WIDEST_BRUSH)
+        is_inside = 2 * self.inside > self.tree.leaves[:, AREA]
+        self.hints.wanted[self.leaves[inside]] = True
+        for stroke, hinted, is_fair in (
+            (inside, self.hints.wanted, is_inside),
+            (around & (rng.random() < 0.95), self.hints.unwanted, ~is_inside),
+        ):
+            points = (corner + step * np.argwhere(stroke)).repeat(step * brush, axis=0)
+            points += rng.integers(-brush, brush + 1, points.shape)
+            painted = leaves[*points.clip(0, np.subtract(leaves.shape, 1)).T]
+            hinted[painted] |= is_fair[painted]
 
     def _rivals(self) -> list[Mask]:
         """The largest regions that touch the object, and are neither it nor a backdrop."""

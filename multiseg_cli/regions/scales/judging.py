@@ -41,8 +41,9 @@ CROSSINGS = 1.5  # A border that only ends on a coarse one gains about so many p
 LEAST_WIDTH = 4  # In those pixels too: a thinner region is left to the finer octaves.
 # Smaller regions, in the coarsest pixels, cost less to merge.
 FULL_SIZE = 1000
-# A tile sees only part of a region. The whole regions' colours move its height by up to this.
-COLOUR_SAY, FAINT_STEP = 0.35, 0.05
+# A tile sees only part of a region. The whole regions' colours move its height over this range,
+# and leave it be at a usual unlikeness.
+COLOUR_SAY, USUAL_UNLIKENESS, FAINT_STEP = 0.35, 0.4, 0.05
 STARK_HEIGHT, STARK_SIZE = 0.55, 150  # The most for a stark step, and the size that halves it
 # A neck is a border under this share of the outlines. Between like colours, it parts nothing.
 NECK, LIKE_COLOUR = 0.1, 0.02
@@ -123,7 +124,7 @@ def _cost(merger: Merger, border: int, judges: Judges) -> float:
     step, variance = compare_colours(merger.regions[one], merger.regions[other])
     fullness = min(size / (FULL_SIZE * judges.pixels[-1] * judges.pixels[-1]), 1)
     unlikeness = step / (step + variance + FAINT_STEP**2)
-    gain = np.sqrt(np.sqrt(np.sqrt(fullness))) * (1 + COLOUR_SAY * (unlikeness - 0.4))
+    gain = np.sqrt(np.sqrt(np.sqrt(fullness))) * (1 + COLOUR_SAY * (unlikeness - USUAL_UNLIKENESS))
     height = _height(sums, gain, _apart(merger, one, other, judges), size, width, judges)
     stark = sums[-1] / length
     cost = max(height, STARK_HEIGHT * stark * stark * size / (size + STARK_SIZE))
