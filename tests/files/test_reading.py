@@ -390,6 +390,23 @@ assert PIL.Image.MAX_IMAGE_PIXELS == 10
     subprocess.run([sys.executable, "-c", script, *paths], check=True)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("guard", [10, 400])  # Past twice the guard, and past it once
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_past_pillows_guard_reads_the_same(
+    tmp_path, rgb, monkeypatch, guard, mode, progressive
+):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    path = tmp_path / "a.jpg"
+    PIL.Image.fromarray(rgb).convert(mode).save(path, exif=exif, progressive=progressive)
+    content, expected = path.read_bytes(), read_source(path).pixels
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", guard)
+    np.testing.assert_array_equal(read_source(path).pixels, expected)
+    assert expected.shape[:2] == (28, 20) and path.read_bytes() == content
+
+
 def test_a_stack_left_open_at_exit_says_nothing(tmp_path):
     np.save(tmp_path / "a.npy", np.zeros((2, 8, 8, 1)))
     script = """

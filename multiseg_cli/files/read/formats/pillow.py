@@ -20,15 +20,15 @@ from multiseg_cli.files.source import Header, ZStack
 # Pillow's reader by a file's first bytes. ``Image.open`` would apply Pillow's size guard, which
 # belongs to the whole program, where we have an adjustable limit of our own.
 READERS = {
-    rb"\xff\xd8\xff": "JpegImagePlugin:JpegImageFile",
-    rb"\x89PNG": "PngImagePlugin:PngImageFile",
-    rb"BM": "BmpImagePlugin:BmpImageFile",
-    rb"GIF8": "GifImagePlugin:GifImageFile",
-    rb"P[14f]": "PpmImagePlugin:PpmImageFile",
-    rb"RIFF....WEBP": "WebPImagePlugin:WebPImageFile",
-    rb"....ftyp(avi[fs]|m[is]f1)": "AvifImagePlugin:AvifImageFile",
-    rb"qoif": "QoiImagePlugin:QoiImageFile",
-    rb"": "TgaImagePlugin:TgaImageFile",  # It has no signature.
+    rb"\xff\xd8\xff": "multiseg_cli.files.read.formats.jpeg:open_jpeg",
+    rb"\x89PNG": "PIL.PngImagePlugin:PngImageFile",
+    rb"BM": "PIL.BmpImagePlugin:BmpImageFile",
+    rb"GIF8": "PIL.GifImagePlugin:GifImageFile",
+    rb"P[14f]": "PIL.PpmImagePlugin:PpmImageFile",
+    rb"RIFF....WEBP": "PIL.WebPImagePlugin:WebPImageFile",
+    rb"....ftyp(avi[fs]|m[is]f1)": "PIL.AvifImagePlugin:AvifImageFile",
+    rb"qoif": "PIL.QoiImagePlugin:QoiImageFile",
+    rb"": "PIL.TgaImagePlugin:TgaImageFile",  # It has no signature.
 }
 GDAL_DRIVERS = ("JPEG", "PNG", "BMP", "GIF", "WEBP")
 ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
@@ -91,7 +91,7 @@ class PillowDecoder(Decoder):
 
     def _open(self) -> Any:
         try:
-            return pkgutil.resolve_name(f"PIL.{self._reader}")(self._path)
+            return pkgutil.resolve_name(self._reader)(self._path)
         except (SyntaxError, IndexError, TypeError, struct.error):
             raise InputError("not an image in a known format, or its header is damaged") from None
         except PIL.Image.DecompressionBombError:  # The WebP reader applies the guard by itself.
