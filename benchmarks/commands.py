@@ -95,7 +95,7 @@ def single(options: argparse.Namespace, scratch: Path) -> None:
     for title, path, runs in ("One photo", photo_paths(options)[0], 3), ("12.5 MP", large, 1):
         heading(title, "s", "MB")
         for name in USUAL_PRESETS:
-            if path != large or name != "swa-paper":  # It takes minutes there.
+            if path != large or name != "swa-paper":  # It has no tiles.
                 run(f"`run --preset {name}`", "--preset", name, path, runs=runs)
         out, point = scratch / path.stem, ("--point", "200,200")
         subprocess.run([MULTISEG, "run", path, "-o", out], check=True, capture_output=True)

@@ -17,7 +17,7 @@ from multiseg_cli.engines.swa.learned.backbone_files import find_backbones
 from multiseg_cli.engines.swa.learned.torch_network import standardised
 
 DINO_SIDE, DINO_GRID = 224, 16
-SAM_SIDE, SAM_GRID = 512, 128  # Half of SAM's own size, at a fifth of the time
+SAM_SIDE, SAM_GRID = 512, 128  # Half of SAM's own size, to save time
 LEAST_ATTENTION = 0.36
 LEAST_AREA, MOST_BOX = 0.012, 0.85  # Shares of the picture
 MOST_SUBJECTS = 2

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import ndimage
 
 from multiseg_cli.arrays import Doubles, Ints, Mask
+from multiseg_cli.image.rasters import Window
 from multiseg_cli.regions.adjacency import find_borders
 from multiseg_cli.regions.picking.division import Box
 
 LEAST_AREA, MOST_SHARE = 120, 0.6
 HASTY = 0.55  # The share of users who draw one short line in the object,
 TRACING = 0.75  # and of those whose other lines follow its outline.
-Window = tuple[slice, slice]
 
 
 class Target(NamedTuple):

@@ -19,11 +19,8 @@ from multiseg_cli.regions.picking.tree import AREA, FRAME, RED, Tree, X, Y, high
 
 FAR = 1e6
 DARKEST = 4.0  # Added to a lightness, since the tint of black is noise
-CUTS = (
-    0.3,
-    0.5,
-    0.7,
-)  # A part also sees its region at these heights, and the largest with no hint.
+# A part also sees its region at these heights, and the largest with no hint.
+CUTS = (0.3, 0.5, 0.7)
 FIRST_WALK = 2  # Among the measures of `_relate`
 
 
